@@ -1,0 +1,1 @@
+"""Settings: packaged defaults under the user's overlay."""

@@ -1,0 +1,1 @@
+"""Raw formats to one canonical set of tables, and the demo generator."""

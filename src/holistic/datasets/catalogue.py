@@ -1,0 +1,71 @@
+"""What every reader returns: a cheap listing of a data set, and a way to load one image's labels."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from holistic.boxes import Boxes
+from holistic.datasets.photos import Photo, read_photo
+from holistic.sample import Category
+
+Options = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One image before anything is decoded.
+
+    `files` holds its `image` and label files. `inline` holds labels that came from a file shared
+    with other images. `split` is train, val, test or `boxes` (for training detectors only).
+    """
+
+    id: str
+    files: dict[str, Path]
+    split: str | None = None
+    fold: int | None = None
+    group: str | None = None
+    scene: str | None = None
+    inline: Any = None
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """One image's labels. Classes are positions in the reader's list, and masks use `VOID`."""
+
+    mask: np.ndarray | None = None
+    boxes: Boxes | None = None
+    saliency: np.ndarray | None = None
+    depth: np.ndarray | None = None
+    event: str | None = None
+
+
+def _no_annotation(entry: Entry, photo: Photo, classes: list[Category]) -> Annotation:
+    return Annotation()
+
+
+def _read_entry(entry: Entry, side: int) -> Photo:
+    return read_photo(entry.files["image"], side)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A data set's listing. Building it opens no image, since it is built on every run.
+
+    `classes` is None when only a scan of the masks can tell them. `notes` say what was left out;
+    `problems` must be mended before training. `caption` goes under the data set's tables.
+    """
+
+    entries: list[Entry]
+    classes: list[Category] | None = field(default_factory=list)
+    annotate: Callable[[Entry, Photo, list[Category]], Annotation] = _no_annotation
+    load: Callable[[Entry, int], Photo] = _read_entry
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    caption: str = ""
+
+    def has(self, kind: str) -> bool:
+        """Whether any image has a `mask`, `depth` or `saliency` file."""
+        return any(kind in entry.files for entry in self.entries)

@@ -1,0 +1,1 @@
+"""Candidate boxes and their shape masks."""

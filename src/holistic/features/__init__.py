@@ -1,0 +1,1 @@
+"""Descriptors of an image that know nothing of its labels."""

@@ -1,0 +1,95 @@
+"""The codebooks that the classic unaries share, and the word maps they give an image."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.features.codebook import Codebook, fit_codebook, nearest
+from holistic.features.dense import colour_statistics, root_sift
+from holistic.features.filters import filter_bank
+from holistic.features.grid import grid_shape, lab
+from holistic.parallel import thread_map
+from holistic.sample import Sample
+from holistic.seeds import generator
+
+SIFT_BINS = (2, 4, 8)
+COLOUR_BINS = (2, 6)
+_DESCRIPTORS = 60_000
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Codebooks learned, without labels, from the training images."""
+
+    texton: Codebook
+    sift: Codebook
+    colour: Codebook
+
+
+@dataclass(frozen=True)
+class Descriptors:
+    """An image's projected descriptors, each (scales, cells, dimensions)."""
+
+    shape: tuple[int, int]
+    texton: np.ndarray
+    sift: np.ndarray
+    colour: np.ndarray
+
+
+def _raw(image: np.ndarray) -> tuple[list[np.ndarray], ...]:
+    colours = lab(image)
+    light = np.ascontiguousarray(colours[..., 0])
+    return (
+        [filter_bank(colours)],
+        [root_sift(light, size) for size in SIFT_BINS],
+        [colour_statistics(colours, size) for size in COLOUR_BINS],
+    )
+
+
+def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabulary:
+    def draw(sample: Sample) -> list[np.ndarray]:
+        rng = generator(seed, "vocabulary", sample.id)
+        count = _DESCRIPTORS // len(samples) + 1
+        return [
+            np.vstack([scale[rng.integers(len(scale), size=count // len(kind) + 1)] for scale in kind])
+            for kind in _raw(sample.image)
+        ]
+
+    texton, sift, colour = map(np.vstack, zip(*thread_map(draw, samples), strict=True))
+    rng = generator(seed, "vocabulary")
+    return Vocabulary(
+        fit_codebook(texton, 2 * words, 17, rng),
+        fit_codebook(sift, words, 40, rng),
+        fit_codebook(colour, words, 20, rng),
+    )
+
+
+def describe(image: np.ndarray, vocabulary: Vocabulary) -> Descriptors:
+    books = (vocabulary.texton, vocabulary.sift, vocabulary.colour)
+    texton, sift, colour = (
+        np.stack([book.project(scale) for scale in kind])
+        for book, kind in zip(books, _raw(image), strict=True)
+    )
+    return Descriptors(grid_shape(image.shape), texton, sift, colour)
+
+
+@dataclass(frozen=True)
+class WordMaps:
+    """The texton, SIFT words and colour word of each cell, numbered in one range up to `count`."""
+
+    words: np.ndarray
+    count: int
+
+
+def word_maps(descriptors: Descriptors, vocabulary: Vocabulary) -> WordMaps:
+    layers = [
+        (descriptors.texton[0], vocabulary.texton),
+        *((scale, vocabulary.sift) for scale in descriptors.sift),
+        (descriptors.colour[0], vocabulary.colour),
+    ]
+    maps, count = [], 0
+    for points, book in layers:
+        maps.append(nearest(points, book.centres).reshape(descriptors.shape) + count)
+        count += len(book.centres)
+    return WordMaps(np.stack(maps).astype(np.uint16), count)

@@ -1,0 +1,1 @@
+"""The model of Yao, Fidler and Urtasun, built on `holistic.crf`."""

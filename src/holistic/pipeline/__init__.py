@@ -1,0 +1,1 @@
+"""Stages joined up: fitted on samples, or applied to one image."""

@@ -1,0 +1,111 @@
+"""The canonical form of a data set. Every stage after `datasets` sees only these records."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from holistic.boxes import Boxes, rescale
+
+VOID = 255
+
+
+@dataclass(frozen=True)
+class Category:
+    """A segmentation class."""
+
+    index: int
+    name: str
+    colour: str
+    is_object: bool = False
+    is_background: bool = False
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One image and whichever labels it has. Pictures stay compressed until they are asked for.
+
+    `height`, `width`, `full_mask_png`, `saliency_png` and `full_boxes` are at the photo's own size,
+    where results are scored; `image_png` and `mask_png` at the bounded size that models work on.
+    `depth` is in metres on the data set's own grid, with 0 where it is unknown.
+    """
+
+    id: str
+    height: int
+    width: int
+    working_height: int
+    working_width: int
+    image_png: bytes
+    mask_png: bytes | None = None
+    full_mask_png: bytes | None = None
+    full_boxes: Boxes | None = None
+    scene: str | None = None
+    event: str | None = None
+    saliency_png: bytes | None = None
+    depth: np.ndarray | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.working_height, self.working_width
+
+    @property
+    def full_shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def image(self) -> np.ndarray:
+        """RGB bytes at the working size."""
+        return from_png(self.image_png)
+
+    @property
+    def mask(self) -> np.ndarray:
+        """Class indices at the working size."""
+        return from_png(self.mask_png)
+
+    @property
+    def full_mask(self) -> np.ndarray:
+        return from_png(self.full_mask_png or self.mask_png)
+
+    @property
+    def saliency(self) -> np.ndarray:
+        return from_png(self.saliency_png) > 0
+
+    @property
+    def boxes(self) -> Boxes:
+        """Objects at the working size."""
+        boxes = self.full_boxes or Boxes()
+        return replace(boxes, corners=rescale(boxes.corners, self.full_shape, self.shape))
+
+
+def to_png(pixels: np.ndarray) -> bytes:
+    """An RGB or one-channel byte array as a PNG file."""
+    ordered = pixels[..., ::-1] if pixels.ndim == 3 else pixels
+    return cv2.imencode(".png", ordered)[1].tobytes()
+
+
+def from_png(data: bytes | None) -> np.ndarray:
+    if data is None:
+        raise LookupError("this sample does not have that kind of label")
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB) if pixels.ndim == 3 else pixels
+
+
+MIN_SIDE = 32
+
+
+def working_image(image: np.ndarray, side: int) -> np.ndarray:
+    """The image with no side longer than `side`, and none so short that descriptors do not fit."""
+    scale = min(1.0, side / max(image.shape[:2]))
+    height, width = (max(MIN_SIDE, round(length * scale)) for length in image.shape[:2])
+    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def resize_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Labels at another size, each pixel taking the label under its centre."""
+    if labels.shape == shape[:2]:
+        return labels
+    rows, columns = (
+        (2 * np.arange(new) + 1) * old // (2 * new)
+        for old, new in zip(labels.shape, shape, strict=False)
+    )
+    return labels[rows][:, columns]

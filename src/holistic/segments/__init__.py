@@ -1,0 +1,1 @@
+"""Boundary maps and the nested regions cut from them."""

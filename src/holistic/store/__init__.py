@@ -1,0 +1,1 @@
+"""Parquet and model files, atomic writes and fingerprints."""

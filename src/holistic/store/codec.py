@@ -1,0 +1,87 @@
+"""Dataclasses to Arrow columns and back, led by their type annotations.
+
+A dataclass is a struct, a list is a list, and an array is a struct of `shape` and flat `values`.
+Decoding builds only the class that the caller names, so a file cannot make it run code.
+"""
+
+import dataclasses
+import functools
+import itertools
+import types
+import typing
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+_SCALARS = {
+    str: pa.string(),
+    bytes: pa.large_binary(),
+    int: pa.int64(),
+    float: pa.float64(),
+    bool: pa.bool_(),
+}
+
+
+@functools.cache
+def fields(kind: Any) -> dict[str, Any]:
+    hints = typing.get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+
+
+def _without_none(kind: Any) -> Any:
+    if typing.get_origin(kind) in (types.UnionType, typing.Union):
+        (kind,) = (option for option in typing.get_args(kind) if option is not types.NoneType)
+    return kind
+
+
+def _lists(lengths: Sequence[int], items: pa.Array) -> pa.Array:
+    return pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), items)
+
+
+def encode(values: Sequence[Any], kind: Any) -> pa.Array:
+    """One Arrow array with an element for each value."""
+    kind = _without_none(kind)
+    if kind in _SCALARS:
+        return pa.array([None if v is None else kind(v) for v in values], _SCALARS[kind])
+    if not values or any(value is None for value in values):
+        present = [value for value in values if value is not None]
+        if not present:
+            return pa.nulls(len(values))
+        missing = np.array([value is None for value in values])
+        return encode(present, kind).take(pa.array(np.cumsum(~missing) - 1, mask=missing))
+    if kind is np.ndarray:
+        flat = np.concatenate([value.ravel() for value in values])
+        shapes = pa.array([value.shape for value in values], pa.list_(pa.int32()))
+        items = _lists([value.size for value in values], pa.array(flat))
+        return pa.StructArray.from_arrays([shapes, items], ["shape", "values"])
+    if typing.get_origin(kind) is list:
+        items = encode([item for value in values for item in value], typing.get_args(kind)[0])
+        return _lists([len(value) for value in values], items)
+    columns = [encode([getattr(v, name) for v in values], t) for name, t in fields(kind).items()]
+    return pa.StructArray.from_arrays(columns, list(fields(kind)))
+
+
+def _split(items: Any, lists: pa.Array) -> list[Any]:
+    ends = np.cumsum([0, *lists.value_lengths().to_numpy()])
+    return [items[start:end] for start, end in itertools.pairwise(ends)]
+
+
+def decode(array: pa.Array, kind: Any) -> list[Any]:
+    """The values that `encode` was given."""
+    kind = _without_none(kind)
+    if kind in _SCALARS or array.null_count == len(array):
+        return array.to_pylist()
+    if array.null_count:
+        present = iter(decode(array.drop_null(), kind))
+        return [next(present) if valid else None for valid in array.is_valid().to_pylist()]
+    if kind is np.ndarray:
+        lists = array.field("values")
+        flat = lists.flatten().to_numpy(zero_copy_only=False, writable=True)
+        shapes = array.field("shape").to_pylist()
+        return [v.reshape(shape) for v, shape in zip(_split(flat, lists), shapes, strict=True)]
+    if typing.get_origin(kind) is list:
+        return _split(decode(array.flatten(), typing.get_args(kind)[0]), array)
+    columns = [decode(array.field(name), field) for name, field in fields(kind).items()]
+    return [kind(*row) for row in zip(*columns, strict=True)]

@@ -1,0 +1,99 @@
+"""Parquet files of dataclass records, of per-image results and of plain frames."""
+
+from __future__ import annotations
+
+import inspect
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from holistic.store.atomic import atomic
+from holistic.store.codec import decode, encode
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = TypeVar("Record")
+File = str | Path
+
+provenance: dict[str, Any] = {}
+"""What the running job says of itself. It goes into the metadata of each file that it writes."""
+
+
+def _write(path: File, table: pa.Table, about: str) -> None:
+    metadata = {"holistic": json.dumps({"about": about, **provenance})}
+    with atomic(path) as partial:
+        table = table.replace_schema_metadata(metadata)
+        pq.write_table(table, partial, compression="zstd", use_dictionary=False)
+
+
+def _table(records: Sequence[Any]) -> tuple[pa.Table, str]:
+    if not records:
+        return pa.table({"id": pa.array([], pa.string())}), "No records."
+    kind = type(records[0])
+    return pa.Table.from_struct_array(encode(records, kind)), inspect.getdoc(kind) or ""
+
+
+def _read(path: File) -> pa.Table:
+    with pq.ParquetFile(path) as file:
+        return file.read(use_threads=False)
+
+
+def _records(table: pa.Table, kind: type[Record]) -> list[Record]:
+    return [row for batch in table.to_batches() for row in decode(batch.to_struct_array(), kind)]
+
+
+def read_metadata(path: File) -> dict[str, Any]:
+    return json.loads((pq.read_schema(path).metadata or {}).get(b"holistic", b"{}"))
+
+
+def write_records(path: File, records: Sequence[Any]) -> None:
+    """A row for each record, a column for each of its fields."""
+    _write(path, *_table(records))
+
+
+def read_records(path: File, kind: type[Record]) -> list[Record]:
+    return _records(_read(path), kind)
+
+
+def write_record(path: File, record: Any) -> None:
+    write_records(path, [record])
+
+
+def read_record(path: File, kind: type[Record]) -> Record:
+    (record,) = read_records(path, kind)
+    return record
+
+
+def write_by_id(path: File, records: Mapping[str, Any]) -> None:
+    """A row for each image: its `id`, then the fields of its record."""
+    table, about = _table(list(records.values()))
+    if "id" not in table.column_names:
+        table = table.add_column(0, "id", pa.array(list(records), pa.string()))
+    _write(path, table, about)
+
+
+def read_by_id(
+    paths: File | Iterable[File], kind: type[Record], only: Iterable[str] | None = None
+) -> dict[str, Record]:
+    """The records of one or more shards, sorted by id so that sharding cannot change a result."""
+    wanted = None if only is None else set(only)
+    found: dict[str, Record] = {}
+    for path in [paths] if isinstance(paths, str | Path) else paths:
+        table = _read(path)
+        if wanted is not None and len(table):
+            table = table.filter([name in wanted for name in table["id"].to_pylist()])
+        found.update(zip(table["id"].to_pylist(), _records(table, kind), strict=True))
+    return dict(sorted(found.items()))
+
+
+def write_frame(path: File, frame: pd.DataFrame, about: str) -> None:
+    _write(path, pa.Table.from_pandas(frame, preserve_index=False), about)
+
+
+def read_frame(path: File) -> pd.DataFrame:
+    return _read(path).to_pandas()

@@ -1,0 +1,1 @@
+"""Class scores for pixels and regions."""

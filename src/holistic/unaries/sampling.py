@@ -1,0 +1,29 @@
+"""Which cells of the training images a pixel classifier learns from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from holistic.sample import VOID, Sample
+from holistic.seeds import generator
+
+from holistic.features.grid import at_cells
+
+
+def draw_cells(
+    samples: Sequence[Sample], classes: int, count: int, balance: float, seed: int
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """About `count` labelled cells in all, as each image's (flat cell indices, labels).
+
+    A class is drawn in proportion to its area to the power `1 - balance`.
+    """
+    labels = [at_cells(sample.mask).ravel() for sample in samples]
+    areas = sum((np.bincount(cells, minlength=VOID + 1)[:classes] for cells in labels), np.zeros(classes))
+    chance = np.zeros(VOID + 1)
+    chance[:classes] = np.maximum(areas, 1) ** -balance
+    chance *= count / max(chance[:classes] @ areas, 1e-9)
+    drawn = []
+    for sample, cells in zip(samples, labels, strict=True):
+        kept = np.flatnonzero(generator(seed, "cells", sample.id).random(len(cells)) < chance[cells])
+        drawn.append((kept, cells[kept]))
+    return drawn
