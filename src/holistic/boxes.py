@@ -45,6 +45,12 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / np.maximum(area(first)[:, None] + area(second) - shared, 1e-9)
 
 
+def extent(region: np.ndarray) -> tuple[int, int, int, int]:
+    """The corners of a boolean region."""
+    rows, columns = np.flatnonzero(region.any(axis=1)), np.flatnonzero(region.any(axis=0))
+    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
+
+
 def window(corners: np.ndarray) -> tuple[slice, slice]:
     """The rows and columns that a box inside the image covers: at least one of each."""
     left, top = np.floor(corners[:2] + 1e-6).astype(int)

@@ -1,11 +1,13 @@
 """The canonical form of a data set. Every stage after `datasets` sees only these records."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from holistic.boxes import Boxes, rescale
+from holistic.seeds import stable_hash
 
 VOID = 255
 
@@ -75,6 +77,11 @@ class Sample:
         """Objects at the working size."""
         boxes = self.full_boxes or Boxes()
         return replace(boxes, corners=rescale(boxes.corners, self.full_shape, self.shape))
+
+
+def some_of(samples: Sequence[Sample], most: int, seed: int) -> list[Sample]:
+    """At most so many samples, chosen by a hash of their ids."""
+    return sorted(samples, key=lambda sample: stable_hash(seed, "some", sample.id))[:most]
 
 
 def to_png(pixels: np.ndarray) -> bytes:

@@ -53,12 +53,6 @@ def translate(
     return np.repeat(lookup[inverse], lengths).reshape(values.shape)
 
 
-def extent(region: np.ndarray) -> tuple[int, int, int, int]:
-    """The corners of a boolean region."""
-    rows, columns = np.flatnonzero(region.any(axis=1)), np.flatnonzero(region.any(axis=0))
-    return int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1
-
-
 def object_positions(classes: list[Category]) -> list[int]:
     return [position for position, category in enumerate(classes) if category.is_object]
 

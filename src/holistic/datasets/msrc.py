@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from holistic.boxes import Boxes
+from holistic.boxes import Boxes, extent
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import find_folder, read_text, require, require_folder
 from holistic.datasets.masks import (
     boxes_of_components,
-    extent,
     object_positions,
     pack,
     translate,

@@ -1,6 +1,6 @@
 """The codebooks that the classic unaries share, and the word maps they give an image."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,12 +10,13 @@ from holistic.features.dense import colour_statistics, root_sift
 from holistic.features.filters import filter_bank
 from holistic.features.grid import grid_shape, lab
 from holistic.parallel import thread_map
-from holistic.sample import Sample
+from holistic.sample import Sample, some_of
 from holistic.seeds import generator
 
 SIFT_BINS = (2, 4, 8)
 COLOUR_BINS = (2, 6)
 _DESCRIPTORS = 60_000
+_IMAGES = 200
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,27 @@ def _raw(image: np.ndarray) -> tuple[list[np.ndarray], ...]:
     )
 
 
-def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabulary:
+def draw_descriptors(
+    samples: Sequence[Sample],
+    extract: Callable[[np.ndarray], tuple[list[np.ndarray], ...]],
+    seed: int,
+) -> list[np.ndarray]:
+    """A sample of each kind of descriptor, spread evenly over scales and a bounded set of images."""
+    samples = some_of(samples, _IMAGES, seed)
+
     def draw(sample: Sample) -> list[np.ndarray]:
-        rng = generator(seed, "vocabulary", sample.id)
-        count = _DESCRIPTORS // len(samples) + 1
+        rng = generator(seed, "descriptors", sample.id)
+        count = _DESCRIPTORS // len(samples)
         return [
-            np.vstack([scale[rng.integers(len(scale), size=count // len(kind) + 1)] for scale in kind])
-            for kind in _raw(sample.image)
+            np.vstack([scale[rng.integers(len(scale), size=count // len(kind))] for scale in kind])
+            for kind in extract(sample.image)
         ]
 
-    texton, sift, colour = map(np.vstack, zip(*thread_map(draw, samples), strict=True))
+    return [np.vstack(kind) for kind in zip(*thread_map(draw, samples), strict=True)]
+
+
+def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabulary:
+    texton, sift, colour = draw_descriptors(samples, _raw, seed)
     rng = generator(seed, "vocabulary")
     return Vocabulary(
         fit_codebook(texton, 2 * words, 17, rng),

@@ -1,13 +1,18 @@
-"""Which cells of the training images a pixel classifier learns from."""
+"""How much each class weighs in training, and which cells a pixel classifier learns from."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from holistic.features.grid import at_cells
 from holistic.sample import VOID, Sample
 from holistic.seeds import generator
 
-from holistic.features.grid import at_cells
+
+def class_weights(areas: np.ndarray, balance: float) -> np.ndarray:
+    """A weight for each class's pixels, with a mean of 1. At a `balance` of 1 classes weigh alike."""
+    weights = np.maximum(areas, max(1, 1e-4 * areas.sum())) ** -float(balance)
+    return weights * max(areas.sum(), 1) / max(weights @ areas, 1e-9)
 
 
 def draw_cells(
@@ -20,8 +25,7 @@ def draw_cells(
     labels = [at_cells(sample.mask).ravel() for sample in samples]
     areas = sum((np.bincount(cells, minlength=VOID + 1)[:classes] for cells in labels), np.zeros(classes))
     chance = np.zeros(VOID + 1)
-    chance[:classes] = np.maximum(areas, 1) ** -balance
-    chance *= count / max(chance[:classes] @ areas, 1e-9)
+    chance[:classes] = class_weights(areas, balance) * count / max(areas.sum(), 1)
     drawn = []
     for sample, cells in zip(samples, labels, strict=True):
         kept = np.flatnonzero(generator(seed, "cells", sample.id).random(len(cells)) < chance[cells])

@@ -1,0 +1,77 @@
+"""Candidate objects, whichever detector found them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from holistic.boxes import area, intersection, overlap, window
+from holistic.features.grid import resize
+
+MASK_SIDE = 24
+
+
+@dataclass(frozen=True)
+class Detections:
+    """Boxes (left, top, right, bottom) at the working size, best first.
+
+    `margin` is the `score` over its class's threshold. `shape` is a soft 24x24 mask of bytes.
+    """
+
+    corners: np.ndarray
+    label: np.ndarray
+    score: np.ndarray
+    margin: np.ndarray
+    shape: np.ndarray
+
+    @classmethod
+    def join(cls, parts: Sequence["Detections"], most: int | None = 100) -> "Detections":
+        """All the boxes, best first, up to `most`."""
+        none = cls(
+            np.zeros((0, 4)),
+            np.zeros(0, np.int64),
+            np.zeros(0),
+            np.zeros(0),
+            np.zeros((0, MASK_SIDE, MASK_SIDE), np.uint8),
+        )
+        joined = cls(
+            *(np.concatenate([getattr(p, f.name) for p in (none, *parts)]) for f in fields(cls))
+        )
+        return joined.take(np.argsort(-joined.score, kind="stable")[:most])
+
+    def take(self, rows: np.ndarray) -> "Detections":
+        return Detections(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def placed(self, index: int) -> tuple[tuple[slice, slice], np.ndarray]:
+        """A box's window of the image, and its mask there, from 0 to 1."""
+        rows, columns = window(self.corners[index])
+        size = (rows.stop - rows.start, columns.stop - columns.start)
+        return (rows, columns), resize(self.shape[index] / np.float32(255), size)
+
+
+def small_mask(region: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """The part of an image-sized map inside a box, warped to the size of a shape mask."""
+    return resize(region[window(corners)], (MASK_SIDE, MASK_SIDE))
+
+
+def suppress(corners: np.ndarray, score: np.ndarray, most: int, covered: float) -> np.ndarray:
+    """Non-maximum suppression: the best boxes that no better one overlaps by half, or covers."""
+    clash = overlap(corners, corners) > 0.4
+    clash |= intersection(corners, corners) > covered * area(corners)
+    free, kept = np.ones(len(score), bool), []
+    for index in np.argsort(-score, kind="stable"):
+        if free[index] and len(kept) < most:
+            kept.append(index)
+            free &= ~clash[index]
+    return np.array(kept, np.int64)
+
+
+def paste(
+    detections: Detections, rows: np.ndarray, shape: tuple[int, int], fill: int
+) -> np.ndarray:
+    """A labelling from the masks of some boxes, best first, with the better ones on top."""
+    labels = np.full(shape, fill, np.uint8)
+    for index in rows[::-1]:
+        where, mask = detections.placed(index)
+        labels[where][mask > 0.5] = detections.label[index]
+    return labels

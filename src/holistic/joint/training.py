@@ -1,0 +1,131 @@
+"""Training the joint model on held-out evidence."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from holistic.crf.learning import Learned, learn
+from holistic.folds import ALL
+from holistic.joint.cooccurrence import PresenceTree, SceneTable
+from holistic.joint.evidence import Evidence, Truth
+from holistic.joint.loss import holistic_example
+from holistic.joint.model import Calibration, Crf, JointModel
+from holistic.joint.potentials import Structure, build_graph
+from holistic.joint.weights import Weights
+from holistic.learners.linear import fit_logistic, log_softmax
+from holistic.parallel import thread_map
+from holistic.sample import Category
+from holistic.unaries.sampling import class_weights
+
+_CALIBRATION_IMAGES = 300
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Each image's evidence, truth and inner fold, and the class statistics without each fold."""
+
+    evidence: Sequence[Evidence]
+    truth: Sequence[Truth]
+    fold: Sequence[int]
+    trees: Sequence[PresenceTree]
+    tables: Sequence[SceneTable]
+
+    def observed(self, index: int) -> tuple[PresenceTree, SceneTable]:
+        return self.trees[self.fold[index]], self.tables[self.fold[index]]
+
+
+def _ranked_objects(data: TrainingSet, classes: Sequence[Category]) -> list[int]:
+    """Object classes, first those whose sure boxes would mend most of the unary's mistakes."""
+    mended, areas = np.zeros(len(classes)), np.full(len(classes), 1e-6)
+    for evidence, truth in zip(data.evidence, data.truth, strict=True):
+        areas += truth.class_areas.sum(axis=0)
+        missed = truth.class_areas * (evidence.unary.argmax(axis=1)[:, None] != np.arange(len(classes)))
+        for row, masked, hit in zip(evidence.variable, evidence.masked, truth.hit, strict=True):
+            label, sure = evidence.label[row], evidence.context[row] > -1
+            mended[label] += (hit > 0) * sure * missed[:, label] @ (masked / evidence.area)
+    return [int(k) for k in np.argsort(-mended / areas, kind="stable") if classes[k].is_object]
+
+
+def choose_structure(
+    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+) -> Structure:
+    """The variables that `settings` asks for, as far as the data set has labels for them."""
+    wanted = settings["variables"]
+    presence = [k for k, category in enumerate(classes) if not category.is_background]
+    boxes = _ranked_objects(data, classes)[: settings["box_classes"]] if "b" in wanted else []
+    return Structure(
+        "y" in wanted,
+        np.array(presence if "z" in wanted else [], np.int64),
+        "s" in wanted and len(data.evidence[0].scene) > 1,
+        np.array(sorted(boxes), np.int64),
+        settings["tau"],
+        settings["link_segments"],
+        settings["area_power"],
+    )
+
+
+def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
+    chosen = range(0, len(data.truth), len(data.truth) // (2 * _CALIBRATION_IMAGES) + 1)
+    states = thread_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
+    truths = [data.truth[i] for i in chosen]
+    present = np.concatenate([t.class_areas.any(axis=0)[crf.structure.presence] for t in truths])
+    hit = np.concatenate(
+        [
+            data.truth[i].hit[np.isin(data.evidence[i].variable, state.box_rows)]
+            for i, state in zip(chosen, states, strict=True)
+        ]
+    )
+    sharpness = np.geomspace(0.1, 10, 41)
+    likelihood = -0.1 * np.log(sharpness) ** 2
+    for state, truth in zip(states, truths, strict=True):
+        if len(state.scene) and truth.scene >= 0:
+            likelihood += log_softmax(sharpness[:, None] * state.scene_inputs)[:, truth.scene]
+    return Calibration(
+        fit_logistic(np.vstack([state.presence_inputs for state in states]), present),
+        fit_logistic(np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0),
+        sharpness[[likelihood.argmax()]],
+    )
+
+
+def train_crf(
+    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+) -> tuple[Crf, Learned]:
+    structure, weights = choose_structure(data, classes, settings), Weights(len(classes))
+    areas = 1e4 * np.sum([truth.class_areas.sum(axis=0) for truth in data.truth], axis=0)
+    balance = class_weights(areas, settings["balance"])
+    examples = [
+        holistic_example(
+            *build_graph(evidence, structure, *data.observed(index)),
+            structure,
+            evidence,
+            truth,
+            balance,
+            settings["loss"],
+        )
+        for index, (evidence, truth) in enumerate(zip(data.evidence, data.truth, strict=True))
+    ]
+    unit_counts = settings["counts"] == "ones"
+    learned = learn(
+        examples,
+        weights.start,
+        l2=np.where(weights.per_class, settings["class_l2"], settings["l2"]),
+        lower=weights.lowest,
+        epsilon=settings["epsilon"],
+        counts=(1, 1) if unit_counts else None,
+    )
+    outcome = "converged" if learned.converged else "stopped"
+    log.info("%s after %d steps, %.1f s", outcome, len(learned.path) - 1, learned.seconds[-1])
+    decoding = settings["epsilon"], unit_counts, settings["decode"]
+    return Crf(structure, learned.weights, weights.names, *decoding), learned
+
+
+def train_joint(
+    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+) -> tuple[JointModel, Learned]:
+    crf, learned = train_crf(data, classes, settings)
+    return JointModel(crf, data.trees[ALL], data.tables[ALL], _calibrate(crf, data)), learned

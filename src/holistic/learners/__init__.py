@@ -1,0 +1,1 @@
+"""Small fitted models as plain arrays, so that they are stored without pickles."""

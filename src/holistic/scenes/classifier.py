@@ -1,0 +1,46 @@
+"""Linear one-against-all SVMs over a whole image: its scene type, and each class's presence."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.folds import cross_fit
+from holistic.learners.linear import Linear, fit_svms
+
+
+@dataclass(frozen=True)
+class SceneFeatures:
+    """A whole image as one vector of unit length."""
+
+    vector: np.ndarray
+
+
+@dataclass(frozen=True)
+class SceneClassifier:
+    """Scores for each scene type, and for the presence of each class."""
+
+    scene: Linear
+    presence: Linear
+
+
+def fit_scene_classifiers(
+    vectors: np.ndarray,
+    scene: np.ndarray,
+    scenes: int,
+    present: np.ndarray,
+    fold: np.ndarray,
+    cost: float,
+) -> list[SceneClassifier]:
+    """A classifier without each fold, and one on all. `scene` is -1 where it is not labelled."""
+    kernel = vectors @ vectors.T
+
+    def fit(kept: np.ndarray, positive: np.ndarray) -> Linear:
+        dual = fit_svms(kernel[np.ix_(kept, kept)], positive[kept], cost)
+        coefficients = np.zeros(positive.shape, np.float32)
+        coefficients[kept] = dual.weights
+        return Linear(vectors.T @ coefficients, dual.bias)
+
+    types = scene[:, None] == np.arange(scenes)
+    return cross_fit(
+        lambda kept: SceneClassifier(fit(kept & (scene >= 0), types), fit(kept, present)), fold
+    )
