@@ -4,7 +4,7 @@ A stage fits a list of models: one without each inner fold, then one on everythi
 `models[fold]` has not seen an image of that fold, and `models[ALL]` serves all other images.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -37,6 +37,10 @@ def members(roles: Mapping[str, Role], *parts: str, without: int = ALL) -> list[
         for name, role in roles.items()
         if role.part in parts and (without == ALL or role.fold != without)
     ]
+
+
+def chosen(items: Sequence[Model], kept: np.ndarray) -> list[Model]:
+    return [item for item, keep in zip(items, kept, strict=True) if keep]
 
 
 def cross_fit(fit: Callable[[np.ndarray], Model], fold: np.ndarray) -> list[Model]:

@@ -10,6 +10,7 @@ from holistic.boxes import Boxes, rescale
 from holistic.seeds import stable_hash
 
 VOID = 255
+MAX_CLASSES = 255
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,10 @@ class Category:
     colour: str
     is_object: bool = False
     is_background: bool = False
+
+
+def object_positions(classes: Sequence[Category]) -> list[int]:
+    return [position for position, category in enumerate(classes) if category.is_object]
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from graphs import all_scores, paper_graph, small_graph, toulbar2_problem
 from scipy.optimize import minimize
 from scipy.special import entr, logsumexp, softmax
 
-from graphs import all_scores, paper_graph, small_graph, toulbar2_problem
 from holistic.crf import Graph, marginals, solve
 
 
@@ -102,7 +102,11 @@ def test_the_dual_never_worsens_and_converges(counts, coupling):
 
 def test_unit_counts_maximise_the_papers_objective():
     rng = np.random.default_rng(6)
-    unaries, edges, tables = rng.normal(size=(3, 2)), [(0, 1), (1, 2), (0, 2)], rng.normal(size=(3, 2, 2))
+    unaries, edges, tables = (
+        rng.normal(size=(3, 2)),
+        [(0, 1), (1, 2), (0, 2)],
+        rng.normal(size=(3, 2, 2)),
+    )
 
     def beliefs(x):
         on, both = x[:3], x[3:]

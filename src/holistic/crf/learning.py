@@ -35,7 +35,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Learned:
-    """The weights, with the objective, weights and elapsed seconds after each step."""
+    """The `weights`; and after each step the objective, the weights (`path`) and elapsed `seconds`."""
 
     weights: np.ndarray
     converged: bool
@@ -102,7 +102,9 @@ class Objective:
             scores = _scatter(padded, item.weight, item.feature, item.target, len(item.loss))
             beliefs, augmented = np.empty_like(scores), (scores + item.loss) / self._epsilon
             bound, _ = pass_messages(item.plan, augmented, item.shifts, beliefs, tolerance, sweeps)
-            row = _scatter(beliefs - item.observed, item.target, item.feature, item.weight, len(padded))
+            row = _scatter(
+                beliefs - item.observed, item.target, item.feature, item.weight, len(padded)
+            )
             row[-1] = self._epsilon * bound - scores @ item.observed
             return row
 

@@ -19,7 +19,8 @@ class Entry:
     """One image before anything is decoded.
 
     `files` holds its `image` and label files. `inline` holds labels that came from a file shared
-    with other images. `split` is train, val, test or `boxes` (for training detectors only).
+    with other images, and `boxes` any that replace the format's own. `split` is train, val, test or
+    `boxes` (for training detectors only).
     """
 
     id: str
@@ -29,6 +30,13 @@ class Entry:
     group: str | None = None
     scene: str | None = None
     inline: Any = None
+    boxes: list[tuple[float, float, float, float, int, bool]] | None = None
+
+    def has(self, kind: str) -> bool:
+        """Whether it has a `mask`, `depth`, `saliency`, `scene` or `event` label."""
+        if kind in ("scene", "event"):
+            return self.scene is not None
+        return kind in self.files or kind in getattr(self.inline, "kinds", ())
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class Annotation:
     event: str | None = None
 
 
-def _no_annotation(entry: Entry, photo: Photo, classes: list[Category]) -> Annotation:
+def _no_annotation(entry: Entry, photo: Photo) -> Annotation:
     return Annotation()
 
 
@@ -52,20 +60,16 @@ def _read_entry(entry: Entry, side: int) -> Photo:
 
 @dataclass(frozen=True)
 class Catalogue:
-    """A data set's listing. Building it opens no image, since it is built on every run.
+    """A data set's listing. Building it opens no photo, since it is built on every run.
 
-    `classes` is None when only a scan of the masks can tell them. `notes` say what was left out;
-    `problems` must be mended before training. `caption` goes under the data set's tables.
+    `notes` say what was left out, and `problems` must be mended before training. `caption` goes
+    under the data set's tables.
     """
 
     entries: list[Entry]
-    classes: list[Category] | None = field(default_factory=list)
-    annotate: Callable[[Entry, Photo, list[Category]], Annotation] = _no_annotation
+    classes: list[Category] = field(default_factory=list)
+    annotate: Callable[[Entry, Photo], Annotation] = _no_annotation
     load: Callable[[Entry, int], Photo] = _read_entry
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     caption: str = ""
-
-    def has(self, kind: str) -> bool:
-        """Whether any image has a `mask`, `depth` or `saliency` file."""
-        return any(kind in entry.files for entry in self.entries)

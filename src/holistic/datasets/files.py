@@ -1,10 +1,12 @@
 """Finding a data set's files, and pairing them by stem."""
 
+import json
 import os
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from holistic.errors import InputError
 
@@ -14,7 +16,7 @@ SPLIT_NAMES = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_LABEL_ENDING = re.compile(
+LABEL_ENDING = re.compile(
     r"[_.\- ](masks?|gt|labels?|seg|segmentation|depth|saliency|l|m)$", re.IGNORECASE
 )
 
@@ -79,6 +81,15 @@ def by_id(paths: Iterable[Path], root: Path, problems: list[str]) -> dict[str, P
     return found
 
 
+def folders_named(root: Path, name: str) -> list[Path]:
+    """`root/name`, or else that folder inside each of `train`, `valid` and `test`."""
+    if (root / name).is_dir():
+        return [root / name]
+    return [
+        p / name for p in sorted(root.iterdir()) if split_of(f"{p.name}/") and (p / name).is_dir()
+    ]
+
+
 def split_of(name: str) -> str | None:
     """The split that a folder on a relative path is named for, such as `valid` or `train2017`."""
     parts = (part.lower().rstrip("0123456789") for part in name.split("/")[:-1])
@@ -91,22 +102,26 @@ class Matcher:
     def __init__(self, ids: Iterable[str]) -> None:
         self._ids = set(ids)
         self._by_stem: dict[str, list[str]] = {}
+        self._by_number: dict[int, list[str]] = {}
         for name in sorted(self._ids):
-            self._by_stem.setdefault(name.rpartition("/")[2].casefold(), []).append(name)
+            self._by_stem.setdefault(stem := name.rpartition("/")[2].casefold(), []).append(name)
+            if stem.isdecimal():
+                self._by_number.setdefault(int(stem), []).append(name)
 
     def find(self, reference: str) -> list[str]:
         """The ids with that stem that share most folders with it: none, one or a tie."""
         name = unicodedata.normalize("NFC", reference).replace("\\", "/")
         path = PurePosixPath(name)
         bare = name[: -len(path.suffix)] if path.suffix.lower() in IMAGE_SUFFIXES else name
-        for form in (name, bare, _LABEL_ENDING.sub("", bare)):
+        for form in (name, bare, LABEL_ENDING.sub("", bare)):
             if form in self._ids:
                 return [form]
             *folders, stem = form.casefold().split("/")
             if options := self._by_stem.get(stem):
                 shared = [len(set(folders) & set(o.casefold().split("/")[:-1])) for o in options]
                 return [o for o, n in zip(options, shared, strict=True) if n == max(shared)]
-        return []
+        # A spreadsheet saves the id 007 as 7.
+        return self._by_number.get(int(name), []) if name.isdecimal() else []
 
     def one(self, reference: str, source: object, problems: list[str]) -> str | None:
         """The one match, if any. A tie is recorded as a problem of `source`."""
@@ -136,6 +151,13 @@ def some(names: Collection[str], most: int = 5) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(list(names)[:most]) + more
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: is not valid JSON ({error})") from None
 
 
 def read_text(path: Path) -> str:

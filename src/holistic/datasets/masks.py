@@ -8,10 +8,18 @@ import numpy as np
 
 from holistic.boxes import Boxes
 from holistic.errors import InputError
-from holistic.sample import VOID, Category
+from holistic.sample import VOID
 
 SMALLEST_OBJECT = 0.001
 """A piece of mask under this share of the image is a speck, and gets a `difficult` box."""
+
+
+def is_background(name: str) -> bool:
+    return name.strip("_").casefold() == "background"
+
+
+def is_void(name: str) -> bool:
+    return name.strip("_").casefold() in ("void", "ignore", "unlabeled", "unlabelled")
 
 
 def palette_colour(index: int) -> str:
@@ -51,10 +59,6 @@ def translate(
         )
     lookup = np.array([meaning[value] for value in distinct], np.uint8)
     return np.repeat(lookup[inverse], lengths).reshape(values.shape)
-
-
-def object_positions(classes: list[Category]) -> list[int]:
-    return [position for position, category in enumerate(classes) if category.is_object]
 
 
 def boxes_of_components(mask: np.ndarray, objects: Collection[int]) -> Boxes:

@@ -10,14 +10,13 @@ from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import find_folder, read_text, require, require_folder
 from holistic.datasets.masks import (
     boxes_of_components,
-    object_positions,
     pack,
     translate,
 )
 from holistic.datasets.matlab import read_matlab
 from holistic.datasets.photos import Photo, fit_to_photo, read_label_image
 from holistic.errors import InputError
-from holistic.sample import VOID, Category
+from holistic.sample import VOID, Category, object_positions
 
 # fmt: off
 LEGEND = {
@@ -81,7 +80,7 @@ def _read_clean(path: Path, photo: Photo) -> tuple[np.ndarray, Boxes]:
     return lookup[segments], Boxes.from_rows(rows)
 
 
-def _annotate(use_clean: bool, entry: Entry, photo: Photo, classes: list[Category]) -> Annotation:
+def _annotate(use_clean: bool, entry: Entry, photo: Photo) -> Annotation:
     path = entry.files["mask"]
     if use_clean:
         return Annotation(*_read_clean(path, photo))
@@ -92,4 +91,4 @@ def _annotate(use_clean: bool, entry: Entry, photo: Photo, classes: list[Categor
     mask = fit_to_photo(translate(colours, _BY_COLOUR, path, colours=True), photo, path)
     if "objects" in entry.files:
         return Annotation(mask, _read_clean(entry.files["objects"], photo)[1])
-    return Annotation(mask, boxes_of_components(mask, object_positions(classes)))
+    return Annotation(mask, boxes_of_components(mask, object_positions(CLASSES)))

@@ -48,7 +48,9 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             "image": base / "JPEGImages" / f"{name}.jpg",
             "objects": base / "Annotations" / f"{name}.xml",
         }
-        entries.append(Entry(name, files | ({} if split == "boxes" else {"mask": mask(name)}), split))
+        entries.append(
+            Entry(name, files | ({} if split == "boxes" else {"mask": mask(name)}), split)
+        )
     return Catalogue(entries, CLASSES, _annotate, caption="Boxes are VOC's own.")
 
 
@@ -71,7 +73,7 @@ def _read_objects(path: Path) -> Boxes:
     return Boxes.from_rows(rows)
 
 
-def _annotate(entry: Entry, photo: Photo, classes: list[Category]) -> Annotation:
+def _annotate(entry: Entry, photo: Photo) -> Annotation:
     boxes = _read_objects(entry.files["objects"])
     if (path := entry.files.get("mask")) is None:
         return Annotation(boxes=boxes)

@@ -15,7 +15,9 @@ class BoxCues:
     def __init__(self, image: np.ndarray) -> None:
         self._size = np.array(image.shape[1::-1])
         self._grid = self._size // _STEP
-        self._sums = cv2.integral(colour_bins(image, (self._grid[1], self._grid[0])), sdepth=cv2.CV_32F)
+        self._sums = cv2.integral(
+            colour_bins(image, (self._grid[1], self._grid[0])), sdepth=cv2.CV_32F
+        )
 
     def _total(self, centre: np.ndarray, sides: np.ndarray) -> np.ndarray:
         left, top = ((centre - sides / 2) * self._grid).clip(0, self._grid - 1).astype(int).T

@@ -59,7 +59,9 @@ def propose(regions: Regions, unary: np.ndarray, objects: np.ndarray) -> Detecti
     for label in np.intersect1d(best, objects):
         _, piece, stats, _ = cv2.connectedComponentsWithStats((best == label)[cells].view(np.uint8))
         for index in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS):
-            corners = np.append(stats[index, :2], stats[index, :2] + stats[index, 2:4]).astype(float)
+            corners = np.append(stats[index, :2], stats[index, :2] + stats[index, 2:4]).astype(
+                float
+            )
             found.append(
                 Detections(
                     rescale(corners[None], cells.shape, regions.segment.shape),

@@ -67,7 +67,9 @@ def _component(
     turn = _facing(coarse, background)[:, None, None, None]
     root, detail = (np.where(turn, mirror(w), w).mean(axis=0) for w in (coarse, fine))
     proposal = background.filters(root[None])[0]
-    anchors = _anchors(background.filters(detail.reshape(-1, 1, 1, detail.shape[2])).reshape(detail.shape))
+    anchors = _anchors(
+        background.filters(detail.reshape(-1, 1, 1, detail.shape[2])).reshape(detail.shape)
+    )
     parts = background.filters(np.stack([detail[y : y + PART, x : x + PART] for y, x in anchors]))
     filters = np.concatenate([proposal.ravel(), parts.ravel()])
     means = [root, *(detail[y : y + PART, x : x + PART] for y, x in anchors)]
@@ -79,7 +81,7 @@ def _component(
     shape = np.full((MASK_SIDE, MASK_SIDE), 255, np.uint8)
     proposal /= max(proposal.ravel() @ (root - background.mean).ravel(), 1e-6) ** 0.5
     cue_weights, bias = np.zeros(box_cues.LENGTH, np.float32), float(1 - filters @ typical)
-    return Component(label, proposal, anchors, weights, cue_weights, bias, 0.0, shape)
+    return Component(label, proposal, anchors, weights, cue_weights, bias, 0.0, 0.0, shape)
 
 
 def initial_components(

@@ -118,7 +118,9 @@ def _collect(
         if len(score) and len(pool.assorted) < _NEW_NEGATIVES:
             any_one = [stable_hash(sample.id, float(score[0])) % len(score)]
             pool.assorted.append(component.features(pyramid, cues, moved[any_one])[0])
-        hard = np.argsort(-score, kind="stable")[: min(_NEGATIVES_AN_IMAGE, (score > pool.bar).sum())]
+        hard = np.argsort(-score, kind="stable")[
+            : min(_NEGATIVES_AN_IMAGE, (score > pool.bar).sum())
+        ]
         if len(hard):
             vectors = map(np.copy, component.features(pyramid, cues, moved[hard]))
             pool.negatives += zip(score[hard], vectors, strict=True)
@@ -151,10 +153,13 @@ def _finish(components: list[Component], examples: list[_Examples], images: int)
         peers = [e for c, e in zip(components, examples, strict=True) if c.label == component.label]
         scores = np.sort(np.concatenate([[-1.5], *(s for peer in peers for s in peer.scores)]))
         threshold = min(scores[-min(_FALSE_ALARMS * images, len(scores))], -1.1)
+        sure = float(scores[-min(images // 2 + 1, len(scores))] - threshold)
         masks = own.masks or [mask for peer in peers for mask in peer.masks]
         shape = (255 * np.mean(masks, axis=0)).astype(np.uint8) if masks else component.shape
         if own.positives:
-            finished.append(replace(component, threshold=float(threshold), shape=shape))
+            finished.append(
+                replace(component, threshold=float(threshold), sure_margin=sure, shape=shape)
+            )
     return PartModels(finished)
 
 

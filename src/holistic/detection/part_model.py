@@ -11,7 +11,7 @@ from holistic.detection.parts import score_placements
 from holistic.detection.roots import corners_of, root_responses, shortlist
 from holistic.features.hog import MIRRORED, Pyramid, hog_pyramid
 
-SHORTLIST = 32
+SHORTLIST = 24
 """How many peaks of each component's proposal filter are scored with parts."""
 _MOST_A_CLASS = 10
 
@@ -22,6 +22,7 @@ class Component:
 
     `proposal` is a whitened root filter that picks the placements. `weights` and `bias` score them
     with the root and the parts at `anchors`, and `cue_weights` with `BoxCues`. `shape` is the mean mask of its objects.
+    The `threshold` over-detects; `sure_margin` above it, false alarms are rare.
     """
 
     label: int
@@ -31,6 +32,7 @@ class Component:
     cue_weights: np.ndarray
     bias: float
     threshold: float
+    sure_margin: float
     shape: np.ndarray
 
     def _run(
@@ -88,5 +90,8 @@ class PartModels:
             by_class.setdefault(component.label, []).append(found.take((found.margin > 0) & inside))
         joined = [Detections.join(parts) for parts in by_class.values()]
         return Detections.join(
-            [found.take(suppress(found.corners, found.score, _MOST_A_CLASS, 0.7)) for found in joined]
+            [
+                found.take(suppress(found.corners, found.score, _MOST_A_CLASS, 0.7))
+                for found in joined
+            ]
         )

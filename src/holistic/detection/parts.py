@@ -108,7 +108,11 @@ def score_placements(
     fine = np.empty((2 * (height + margin), 2 * (width + margin), CHANNELS), np.float32)
     side, tried = 2 * margin + 1, 2 * slack + 1
     total, response = np.empty((tried, tried), np.float32), np.empty((side, side), np.float32)
-    across, column, best = np.empty((side, side), np.float32), response[0].copy(), response[0].copy()
+    across, column, best = (
+        np.empty((side, side), np.float32),
+        response[0].copy(),
+        response[0].copy(),
+    )
     source_x = np.empty((count, side, side), np.int64)
     source_y = np.empty((count, tried, side), np.int64)
     scores, moved = np.empty(len(placements)), placements.copy()

@@ -11,6 +11,7 @@ from holistic.detection.footprints import Footprints, footprints, propose
 from holistic.folds import cross_fit
 from holistic.learners.linear import Linear, fit_logistic, sigmoid
 from holistic.segments.regions import Regions
+from holistic.unaries.unary import Unary
 
 _CLASS_SCALE = 0.5
 """Per-class inputs are small, so that the penalty shrinks their weights towards the shared ones."""
@@ -32,17 +33,23 @@ class Candidates:
 
 
 def gather_candidates(
-    detections: Detections, regions: Regions, unary: np.ndarray, objects: np.ndarray
+    detections: Detections, regions: Regions, unary: Unary, proposed: np.ndarray
 ) -> Candidates:
-    proposals, shape = propose(regions, unary, objects), regions.segment.shape
+    """`proposed` lists the classes whose regions are candidates too."""
+    proposals, shape = propose(regions, unary.log_probabilities, proposed), regions.segment.shape
     boxes = Detections.join([detections, proposals], None)
-    prints, belief = footprints(boxes, regions), np.exp(unary).T[boxes.label]
+    prints, belief = footprints(boxes, regions), np.exp(unary.log_probabilities).T[boxes.label]
     inside, around = (prints.masked * belief).sum(axis=1), (prints.around * belief).sum(axis=1)
     cover = inside / (prints.masked.sum(axis=1) + 1e-6)
     whole = belief @ regions.areas / regions.segment.size
     same = boxes.label[:, None] == proposals.label
     agreeing = (overlap(boxes.corners, proposals.corners) * same).max(axis=1, initial=0)
-    support = [cover, np.log(cover + 0.01), around / (inside + around + 1e-6), inside / (whole + 1e-6)]
+    support = [
+        cover,
+        np.log(cover + 0.01),
+        around / (inside + around + 1e-6),
+        inside / (whole + 1e-6),
+    ]
     size = np.sqrt(area(boxes.corners) / regions.segment.size)
     height = (boxes.corners[:, 1] + boxes.corners[:, 3]) / shape[0] - 1
     layout = np.column_stack([size, np.log(size + 0.01), height])
@@ -74,8 +81,13 @@ def _joint_inputs(candidates: Candidates, context: np.ndarray, classes: int) -> 
 
 @dataclass(frozen=True)
 class Rescorer:
-    """Logits that a box is right: by `context` alone, and with the segments' support."""
+    """Logits that a box is right: by `context` alone, and `supported` by the segments.
 
+    `proposed` lists the classes whose regions were candidates; `most_boxes` enter the CRF.
+    """
+
+    proposed: np.ndarray
+    most_boxes: int
     affinity: np.ndarray
     context: Linear
     supported: Linear
@@ -87,7 +99,12 @@ class Rescorer:
 
 
 def fit_rescorers(
-    candidates: Sequence[Candidates], truth: Sequence[Boxes], fold: np.ndarray, classes: int
+    candidates: Sequence[Candidates],
+    truth: Sequence[Boxes],
+    fold: np.ndarray,
+    classes: int,
+    proposed: np.ndarray,
+    most_boxes: int,
 ) -> list[Rescorer]:
     """A rescorer without each fold, and one on all. The detections must be held-out ones."""
     present = np.array([np.bincount(boxes.label, minlength=classes) > 0 for boxes in truth])
@@ -107,7 +124,15 @@ def fit_rescorers(
         hit, detected = np.concatenate(hits), np.concatenate([c.detected for c in chosen])
         inputs, rows = [_context_inputs(c, affinity) for c in chosen], detected & (hit >= 0)
         context = fit_logistic(np.vstack(inputs)[rows], hit[rows] > 0)
-        joint = [_joint_inputs(c, context(x)[:, 0], classes) for c, x in zip(chosen, inputs, strict=True)]
-        return Rescorer(affinity, context, fit_logistic(np.vstack(joint)[hit >= 0], hit[hit >= 0] > 0))
+        joint = [
+            _joint_inputs(c, context(x)[:, 0], classes) for c, x in zip(chosen, inputs, strict=True)
+        ]
+        return Rescorer(
+            proposed,
+            most_boxes,
+            affinity,
+            context,
+            fit_logistic(np.vstack(joint)[hit >= 0], hit[hit >= 0] > 0),
+        )
 
     return cross_fit(fit, fold)

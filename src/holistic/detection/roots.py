@@ -38,7 +38,7 @@ def root_responses(pyramid: Pyramid, filters: Sequence[np.ndarray]) -> list[np.n
     One matrix product serves every row of every filter of the same width.
     """
     start, sizes = pyramid.start[OCTAVE:] - pyramid.start[OCTAVE], pyramid.sizes[OCTAVE:]
-    responses = {}
+    responses: dict[int, np.ndarray] = {}
     for width in {root.shape[1] for root in filters}:
         group = [index for index, root in enumerate(filters) if root.shape[1] == width]
         pairs = [half for index in group for half in (filters[index], mirror(filters[index]))]

@@ -88,7 +88,9 @@ class BoxVoter:
 def _pieces(belief: np.ndarray, votes: np.ndarray, patch: np.ndarray) -> Iterator[np.ndarray]:
     """Connected regions of a class, and their parts whose patches vote for the same box."""
     for level in _LEVELS:
-        count, component, stats, _ = cv2.connectedComponentsWithStats((belief > level).view(np.uint8))
+        count, component, stats, _ = cv2.connectedComponentsWithStats(
+            (belief > level).view(np.uint8)
+        )
         largest = np.argsort(-stats[1:count, cv2.CC_STAT_AREA], kind="stable")[:_MOST_A_CLASS]
         yield from (component == index + 1 for index in largest)
     inside = belief > _LEVELS[0]
@@ -118,7 +120,9 @@ def fit_box_voter(
 ) -> BoxVoter:
     """Learns from the patches of each box that show its class, and lie in no smaller box."""
     inputs, targets = [_inputs(patches[0])[:0].astype(np.float16)], [np.zeros((0, 4))]
-    most = min(_PATCHES_AN_OBJECT, _MOST_PATCHES // (1 + sum(len(s.boxes.label) for s in samples)) + 1)
+    most = min(
+        _PATCHES_AN_OBJECT, _MOST_PATCHES // (1 + sum(len(s.boxes.label) for s in samples)) + 1
+    )
     for sample, image in zip(samples, patches, strict=True):
         boxes, grid = sample.boxes, image.levels.shape
         if not len(boxes.label):

@@ -57,7 +57,9 @@ class Backbone:
     def _forward(self, images: Sequence[np.ndarray], grid: tuple[int, int]) -> list[Patches]:
         size = (grid[1] * self._patch, grid[0] * self._patch)
         method = [cv2.INTER_AREA if i.shape[1] > size[0] else cv2.INTER_CUBIC for i in images]
-        batch = np.stack([cv2.resize(i, size, interpolation=m) for i, m in zip(images, method, strict=True)])
+        batch = np.stack(
+            [cv2.resize(i, size, interpolation=m) for i, m in zip(images, method, strict=True)]
+        )
         pixels = torch.from_numpy((batch - self._mean) / self._spread).permute(0, 3, 1, 2)
         with torch.inference_mode():
             output = self._model(pixels.to(self._device, self._type), **self._options)
@@ -65,7 +67,9 @@ class Backbone:
         # The class token comes first and the patches last; register tokens may lie between.
         return [Patches.quantised(t[-grid[0] * grid[1] :].reshape(*grid, -1), t[0]) for t in tokens]
 
-    def __call__(self, images: Sequence[np.ndarray], side: int, square: bool = False) -> list[Patches]:
+    def __call__(
+        self, images: Sequence[np.ndarray], side: int, square: bool = False
+    ) -> list[Patches]:
         """Features of each image, scaled to about `side` pixels on its long side, or on both."""
         by_grid: dict[tuple[int, int], list[int]] = {}
         for index, image in enumerate(images):

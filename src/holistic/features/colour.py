@@ -3,7 +3,9 @@
 import cv2
 import numpy as np
 
-_SOFT_BINS = np.maximum(1 - np.abs(np.arange(256)[:, None] / 85 - np.arange(4)), 0, dtype=np.float32)
+_SOFT_BINS = np.maximum(
+    1 - np.abs(np.arange(256)[:, None] / 85 - np.arange(4)), 0, dtype=np.float32
+)
 
 
 def colour_bins(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:

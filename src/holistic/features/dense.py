@@ -1,5 +1,7 @@
 """Dense local descriptors: RootSIFT and colour statistics over 4x4 spatial bins."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -78,6 +80,11 @@ def root_sift(channel: np.ndarray, bin_size: int, step: int = CELL) -> np.ndarra
     descriptors = _sites(planes, channel.shape, bin_size, step)
     _root_normalise(descriptors, _FLAT * 100 * 4 * BINS * BINS / 2)
     return descriptors
+
+
+def colour_sift(light: np.ndarray, hues: Sequence[np.ndarray], step: int = CELL) -> np.ndarray:
+    """Descriptors of lightness with bins of 4 pixels, beside those of the two colour channels."""
+    return np.hstack([light, *(root_sift(2 * hue, 4, step) for hue in hues)])
 
 
 def colour_statistics(colours: np.ndarray, bin_size: int, step: int = CELL) -> np.ndarray:

@@ -1,9 +1,14 @@
-"""The filter bank behind textons."""
+"""Texture descriptors: the filter bank behind textons, and local binary patterns."""
 
 import cv2
 import numpy as np
 
-from holistic.features.grid import at_cells, blur
+from holistic.features.grid import CELL, at_cells, blur
+from holistic.jit import kernel
+
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+_PATTERN = np.where((_BITS != np.roll(_BITS, 1, axis=1)).sum(axis=1) <= 2, _BITS.sum(axis=1), 9)
+"""How many neighbours are brighter if they form one arc, and else 9."""
 
 
 def filter_bank(colours: np.ndarray) -> np.ndarray:
@@ -25,3 +30,28 @@ def filter_bank(colours: np.ndarray) -> np.ndarray:
     ]
     stacked = np.dstack([at_cells(response) for response in responses]).reshape(-1, 17)
     return stacked / np.sqrt(np.abs(stacked) + 2)
+
+
+@kernel
+def _count_patterns(light: np.ndarray, radius: int, pattern: np.ndarray) -> np.ndarray:
+    height, width = light.shape
+    counts = np.zeros((-(-height // CELL), -(-width // CELL), 10), np.float32)
+    for y in range(height):
+        above, row, below = light[max(y - radius, 0)], light[y], light[min(y + radius, height - 1)]
+        for x in range(width):
+            left, right, level = max(x - radius, 0), min(x + radius, width - 1), row[x] + 0.3
+            code = (row[right] > level) + 2 * (below[right] > level) + 4 * (below[x] > level)
+            code += (
+                8 * (below[left] > level) + 16 * (row[left] > level) + 32 * (above[left] > level)
+            )
+            code += 64 * (above[x] > level) + 128 * (above[right] > level)
+            counts[y // CELL, x // CELL, pattern[code]] += 1 / CELL**2
+    return counts
+
+
+def binary_patterns(light: np.ndarray) -> np.ndarray:
+    """Root histograms of rotation-invariant uniform patterns (Ojala et al.): (cells, 20)."""
+    counts = [
+        _count_patterns(blur(light, s), radius, _PATTERN) for s, radius in ((0.7, 1), (1.4, 3))
+    ]
+    return np.sqrt(blur(np.dstack(counts), 1)).reshape(-1, 20)

@@ -40,7 +40,9 @@ def resize(maps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def lab(image: np.ndarray) -> np.ndarray:
     """CIE Lab as floats, with L from 0 to 100."""
     encoded = cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32)
-    return cv2.transform(encoded, np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]]))
+    return cv2.transform(
+        encoded, np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]])
+    )
 
 
 def blur(maps: np.ndarray, sigma: float) -> np.ndarray:

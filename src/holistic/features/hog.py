@@ -117,7 +117,9 @@ def hog_pyramid(image: np.ndarray) -> Pyramid:
     pyramid, sources = Pyramid(cells, start, inner + 2 * PAD, (shape[0], shape[1])), [image]
     for index, (rows, columns) in enumerate(inner.tolist()):
         if index and index % OCTAVE == 0:
-            sources.append(cv2.resize(sources[-1], (columns * CELL, rows * CELL), interpolation=cv2.INTER_AREA))
+            sources.append(
+                cv2.resize(sources[-1], (columns * CELL, rows * CELL), interpolation=cv2.INTER_AREA)
+            )
         scaled = cv2.resize(sources[-1], (columns * CELL, rows * CELL))
         hog(scaled, pyramid.level(index)[PAD:-PAD, PAD:-PAD])
     return pyramid

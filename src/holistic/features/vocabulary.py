@@ -1,50 +1,53 @@
-"""The codebooks that the classic unaries share, and the word maps they give an image."""
+"""The dense descriptors that the classic unaries share, their codebooks, and word maps."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from holistic.features.codebook import Codebook, fit_codebook, nearest
-from holistic.features.dense import colour_statistics, root_sift
-from holistic.features.filters import filter_bank
+from holistic.features.dense import colour_sift, colour_statistics, root_sift
+from holistic.features.filters import binary_patterns, filter_bank
 from holistic.features.grid import grid_shape, lab
 from holistic.parallel import thread_map
 from holistic.sample import Sample, some_of
 from holistic.seeds import generator
 
-SIFT_BINS = (2, 4, 8)
-COLOUR_BINS = (2, 6)
-_DESCRIPTORS = 60_000
+_DIMENSIONS = (32, 16, 48, 12, 12)
+_FISHER_WORDS = (32, 40, 32, 16, 16)
+_DESCRIPTORS = 40_000
 _IMAGES = 200
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Codebooks learned, without labels, from the training images."""
+    """For SIFT, colour, colour SIFT, binary patterns and textons: a codebook of `words`, and a
+    smaller one with the same projection for `fisher` vectors. No label informs them.
+    """
 
-    texton: Codebook
-    sift: Codebook
-    colour: Codebook
+    words: list[Codebook]
+    fisher: list[Codebook]
 
 
 @dataclass(frozen=True)
 class Descriptors:
-    """An image's projected descriptors, each (scales, cells, dimensions)."""
+    """An image's projected descriptors of each kind, as (scales, cells, dimensions)."""
 
     shape: tuple[int, int]
-    texton: np.ndarray
-    sift: np.ndarray
-    colour: np.ndarray
+    kinds: list[np.ndarray]
 
 
 def _raw(image: np.ndarray) -> tuple[list[np.ndarray], ...]:
     colours = lab(image)
-    light = np.ascontiguousarray(colours[..., 0])
+    channels = cv2.split(colours)
+    sift = [root_sift(channels[0], size) for size in (2, 4, 8)]
     return (
+        sift,
+        [colour_statistics(colours, size) for size in (2, 6)],
+        [colour_sift(sift[1], channels[1:])],
+        [binary_patterns(channels[0])],
         [filter_bank(colours)],
-        [root_sift(light, size) for size in SIFT_BINS],
-        [colour_statistics(colours, size) for size in COLOUR_BINS],
     )
 
 
@@ -58,7 +61,7 @@ def draw_descriptors(
 
     def draw(sample: Sample) -> list[np.ndarray]:
         rng = generator(seed, "descriptors", sample.id)
-        count = _DESCRIPTORS // len(samples)
+        count = min(_DESCRIPTORS // len(samples), 600)
         return [
             np.vstack([scale[rng.integers(len(scale), size=count // len(kind))] for scale in kind])
             for kind in extract(sample.image)
@@ -67,41 +70,43 @@ def draw_descriptors(
     return [np.vstack(kind) for kind in zip(*thread_map(draw, samples), strict=True)]
 
 
+def fit_codebooks(
+    kinds: Sequence[np.ndarray], sizes: Sequence[int], dimensions: Sequence[int], seed: int
+) -> list[Codebook]:
+    return [
+        fit_codebook(*arguments, generator(seed, "codebook", k))
+        for k, arguments in enumerate(zip(kinds, sizes, dimensions, strict=True))
+    ]
+
+
 def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabulary:
-    texton, sift, colour = draw_descriptors(samples, _raw, seed)
-    rng = generator(seed, "vocabulary")
+    kinds = draw_descriptors(samples, _raw, seed)
+    fisher = [min(size, words) for size in _FISHER_WORDS]
     return Vocabulary(
-        fit_codebook(texton, 2 * words, 17, rng),
-        fit_codebook(sift, words, 40, rng),
-        fit_codebook(colour, words, 20, rng),
+        *(fit_codebooks(kinds, n, _DIMENSIONS, seed) for n in ([words] * len(kinds), fisher))
     )
 
 
 def describe(image: np.ndarray, vocabulary: Vocabulary) -> Descriptors:
-    books = (vocabulary.texton, vocabulary.sift, vocabulary.colour)
-    texton, sift, colour = (
+    kinds = [
         np.stack([book.project(scale) for scale in kind])
-        for book, kind in zip(books, _raw(image), strict=True)
-    )
-    return Descriptors(grid_shape(image.shape), texton, sift, colour)
+        for book, kind in zip(vocabulary.words, _raw(image), strict=True)
+    ]
+    return Descriptors(grid_shape(image.shape), kinds)
 
 
 @dataclass(frozen=True)
 class WordMaps:
-    """The texton, SIFT words and colour word of each cell, numbered in one range up to `count`."""
+    """Each cell's `words` (descriptors, rows, columns), numbered in one range up to `count`."""
 
     words: np.ndarray
     count: int
 
 
 def word_maps(descriptors: Descriptors, vocabulary: Vocabulary) -> WordMaps:
-    layers = [
-        (descriptors.texton[0], vocabulary.texton),
-        *((scale, vocabulary.sift) for scale in descriptors.sift),
-        (descriptors.colour[0], vocabulary.colour),
-    ]
     maps, count = [], 0
-    for points, book in layers:
-        maps.append(nearest(points, book.centres).reshape(descriptors.shape) + count)
-        count += len(book.centres)
+    for kind, book in zip(descriptors.kinds, vocabulary.words, strict=True):
+        for points in kind:
+            maps.append(nearest(points, book.centres).reshape(descriptors.shape) + count)
+            count += len(book.centres)
     return WordMaps(np.stack(maps).astype(np.uint16), count)

@@ -22,6 +22,7 @@ class PresenceTree:
 class SceneTable:
     """`frequency[scene, class]`: the share of a scene's training images that show the class."""
 
+    scenes: list[str]
     frequency: np.ndarray
 
 
@@ -43,6 +44,6 @@ def chow_liu(present: np.ndarray, variables: np.ndarray) -> PresenceTree:
     return PresenceTree(ends, affinity[chosen], information[chosen], log_odds)
 
 
-def scene_table(present: np.ndarray, scene: np.ndarray, scenes: int) -> SceneTable:
-    members = (scene == np.arange(scenes)[:, None]).astype(float)
-    return SceneTable(members @ present / np.maximum(members.sum(axis=1, keepdims=True), 1))
+def scene_table(present: np.ndarray, scene: np.ndarray, scenes: list[str]) -> SceneTable:
+    members = (scene == np.arange(len(scenes))[:, None]).astype(float)
+    return SceneTable(scenes, members @ present / np.maximum(members.sum(axis=1, keepdims=True), 1))

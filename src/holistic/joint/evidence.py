@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.boxes import match, overlap
-from holistic.detection.rescoring import Candidates, Rescorer
+from holistic.detection.detections import Detections
+from holistic.detection.rescoring import Rescorer, gather_candidates
 from holistic.sample import Sample
-from holistic.scenes.classifier import SceneClassifier
+from holistic.scenes.classifier import SceneClassifier, SceneFeatures
 from holistic.segments.regions import Regions
+from holistic.unaries.unary import Unary
 
 
 @dataclass(frozen=True)
@@ -39,23 +41,25 @@ class Evidence:
 
 def gather_evidence(
     regions: Regions,
-    unary: np.ndarray,
-    scene_vector: np.ndarray,
+    unary: Unary,
+    scene: SceneFeatures,
+    detections: Detections,
     classifier: SceneClassifier,
-    candidates: Candidates,
     rescorer: Rescorer,
-    most_boxes: int,
 ) -> Evidence:
+    candidates = gather_candidates(detections, regions, unary, rescorer.proposed)
     boxes, (context, supported) = candidates.boxes, rescorer(candidates)
     # A box that the unaries contradict may be the one that corrects them, so either score admits.
     promise = np.maximum(context, supported)
-    variable = np.sort(np.argsort(-promise, kind="stable")[: min(most_boxes, (promise > -5).sum())])
+    variable = np.sort(
+        np.argsort(-promise, kind="stable")[: min(rescorer.most_boxes, (promise > -5).sum())]
+    )
     return Evidence(
         regions.areas / regions.segment.size,
         regions.levels[1],
-        unary,
-        classifier.presence(scene_vector),
-        classifier.scene(scene_vector),
+        unary.log_probabilities,
+        classifier.presence(scene.vector.astype(np.float32)),
+        classifier.scene(scene.vector.astype(np.float32)),
         boxes.corners,
         boxes.label,
         boxes.score,
@@ -83,8 +87,14 @@ class Truth:
 
 
 def gather_truth(sample: Sample, scenes: list[str], regions: Regions, evidence: Evidence) -> Truth:
-    corners, label, objects = evidence.corners[evidence.variable], evidence.label[evidence.variable], sample.boxes
-    fit = (overlap(corners, objects.corners) * (label[:, None] == objects.label)).max(axis=1, initial=0)
+    corners, label, objects = (
+        evidence.corners[evidence.variable],
+        evidence.label[evidence.variable],
+        sample.boxes,
+    )
+    fit = (overlap(corners, objects.corners) * (label[:, None] == objects.label)).max(
+        axis=1, initial=0
+    )
     return Truth(
         regions.class_areas(sample.mask, evidence.unary.shape[1]) / regions.segment.size,
         scenes.index(sample.scene) if sample.scene in scenes else -1,

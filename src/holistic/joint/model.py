@@ -42,7 +42,6 @@ class Answer:
     """The joint result. `scene` is -1 without that variable; box arrays cover all the evidence's."""
 
     segment: np.ndarray
-    present: np.ndarray
     presence_probability: np.ndarray
     scene: int
     scene_probability: np.ndarray
@@ -79,7 +78,12 @@ class Crf:
         segment, _, present, scene, on = nodes.split(labels)
         beliefs, classes = np.concatenate(found.beliefs), self.structure.presence
         shown = np.bincount(segment, evidence.area, evidence.unary.shape[1])[classes]
-        presence = [_logits(beliefs, nodes.presence), present, evidence.presence[classes], shown**0.25]
+        presence = [
+            _logits(beliefs, nodes.presence),
+            present,
+            evidence.presence[classes],
+            shown**0.25,
+        ]
         rows = evidence.variable[nodes.box_rows]
         return States(
             segment,
@@ -95,18 +99,27 @@ class Crf:
 
 @dataclass(frozen=True)
 class JointModel:
-    """The CRF with its class statistics and the calibration of its probabilities."""
+    """The CRF with its class statistics and the calibration of its probabilities.
+
+    `loyalty` is how firmly pixels keep their segment's label when they are refined.
+    """
 
     crf: Crf
     tree: PresenceTree
     table: SceneTable
     calibration: Calibration
+    loyalty: float | None
 
     def __call__(self, evidence: Evidence) -> Answer:
-        states, classes = self.crf.states(evidence, self.tree, self.table), self.crf.structure.presence
+        states, classes = (
+            self.crf.states(evidence, self.tree, self.table),
+            self.crf.structure.presence,
+        )
         present = np.bincount(states.segment, minlength=evidence.unary.shape[1]) > 0
         presence_probability = present.astype(float)
-        presence_probability[classes] = sigmoid(self.calibration.presence(states.presence_inputs)[:, 0])
+        presence_probability[classes] = sigmoid(
+            self.calibration.presence(states.presence_inputs)[:, 0]
+        )
         on = np.zeros(len(evidence.label), bool)
         on[states.box_rows] = states.on
         # Boxes left out of the graph were the least promising, and stay behind those in it.
@@ -114,7 +127,6 @@ class JointModel:
         box_probability[states.box_rows] = sigmoid(self.calibration.box(states.box_inputs)[:, 0])
         return Answer(
             states.segment.astype(np.uint8),
-            present,
             presence_probability,
             int(states.scene[0]) if len(states.scene) else -1,
             softmax(self.calibration.scene * states.scene_inputs).ravel(),

@@ -64,7 +64,9 @@ class _Graph:
         rows = np.flatnonzero(np.isin(evidence.label[evidence.variable], structure.boxes))
         self.nodes = Variables(
             self.builder.nodes(segments, self.classes),
-            self.builder.nodes((int(evidence.parent.max()) + 1) * structure.supersegments, self.classes),
+            self.builder.nodes(
+                (int(evidence.parent.max()) + 1) * structure.supersegments, self.classes
+            ),
             self.builder.nodes(len(structure.presence), 2),
             self.builder.nodes(int(structure.scene), max(len(evidence.scene), 1)),
             self.builder.nodes(len(rows), 2),
@@ -169,7 +171,11 @@ class _Graph:
 
     def class_detection(self, rows: np.ndarray) -> None:
         """3.2: a box pays alpha if its class is absent. Two boxes of one object also pay."""
-        on, label, corners = self.nodes.box[:, 1], self.evidence.label[rows], self.evidence.corners[rows]
+        on, label, corners = (
+            self.nodes.box[:, 1],
+            self.evidence.label[rows],
+            self.evidence.corners[rows],
+        )
         absent = self.presence_of[label, 0]
         self.builder.pairwise(on, absent, -1.0 * (absent >= 0), self.weights["box_link"])
         shared = np.triu(overlap(corners, corners) * (label[:, None] == label), 1)

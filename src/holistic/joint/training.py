@@ -31,7 +31,7 @@ class TrainingSet:
 
     evidence: Sequence[Evidence]
     truth: Sequence[Truth]
-    fold: Sequence[int]
+    fold: np.ndarray
     trees: Sequence[PresenceTree]
     tables: Sequence[SceneTable]
 
@@ -44,7 +44,9 @@ def _ranked_objects(data: TrainingSet, classes: Sequence[Category]) -> list[int]
     mended, areas = np.zeros(len(classes)), np.full(len(classes), 1e-6)
     for evidence, truth in zip(data.evidence, data.truth, strict=True):
         areas += truth.class_areas.sum(axis=0)
-        missed = truth.class_areas * (evidence.unary.argmax(axis=1)[:, None] != np.arange(len(classes)))
+        missed = truth.class_areas * (
+            evidence.unary.argmax(axis=1)[:, None] != np.arange(len(classes))
+        )
         for row, masked, hit in zip(evidence.variable, evidence.masked, truth.hit, strict=True):
             label, sure = evidence.label[row], evidence.context[row] > -1
             mended[label] += (hit > 0) * sure * missed[:, label] @ (masked / evidence.area)
@@ -87,7 +89,9 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
             likelihood += log_softmax(sharpness[:, None] * state.scene_inputs)[:, truth.scene]
     return Calibration(
         fit_logistic(np.vstack([state.presence_inputs for state in states]), present),
-        fit_logistic(np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0),
+        fit_logistic(
+            np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0
+        ),
         sharpness[[likelihood.argmax()]],
     )
 
@@ -128,4 +132,6 @@ def train_joint(
     data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
 ) -> tuple[JointModel, Learned]:
     crf, learned = train_crf(data, classes, settings)
-    return JointModel(crf, data.trees[ALL], data.tables[ALL], _calibrate(crf, data)), learned
+    return JointModel(
+        crf, data.trees[ALL], data.tables[ALL], _calibrate(crf, data), settings["loyalty"]
+    ), learned

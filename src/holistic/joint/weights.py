@@ -51,7 +51,9 @@ class Weights:
     def __init__(self, classes: int) -> None:
         sizes = [classes if weight.per_class else 1 for weight in _WEIGHTS.values()]
         self._first = dict(zip(_WEIGHTS, np.cumsum([0, *sizes[:-1]]).tolist(), strict=True))
-        self.start, self.lowest, self.per_class = np.repeat(list(_WEIGHTS.values()), sizes, axis=0).T
+        self.start, self.lowest, self.per_class = np.repeat(
+            list(_WEIGHTS.values()), sizes, axis=0
+        ).T
         self.names = np.repeat(list(_WEIGHTS), sizes).tolist()
 
     def __getitem__(self, name: str) -> int:

@@ -99,7 +99,9 @@ def fit_logistic(inputs: np.ndarray, positive: np.ndarray, strength: float = 1.0
 
     if positive.all() or not positive.any():
         odds = (positive.sum() + 0.5) / ((~positive).sum() + 0.5)
-        return Linear(np.zeros((inputs.shape[1], 1), inputs.dtype), np.log([odds], dtype=inputs.dtype))
+        return Linear(
+            np.zeros((inputs.shape[1], 1), inputs.dtype), np.log([odds], dtype=inputs.dtype)
+        )
     model = LogisticRegression(C=strength, max_iter=500).fit(inputs, positive)
     return Linear(model.coef_.T.astype(inputs.dtype), model.intercept_.astype(inputs.dtype))
 

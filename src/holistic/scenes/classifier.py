@@ -1,5 +1,6 @@
 """Linear one-against-all SVMs over a whole image: its scene type, and each class's presence."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,28 +11,34 @@ from holistic.learners.linear import Linear, fit_svms
 
 @dataclass(frozen=True)
 class SceneFeatures:
-    """A whole image as one vector of unit length."""
+    """A whole image as one `vector` of unit length."""
 
     vector: np.ndarray
+
+    @classmethod
+    def of(cls, vector: np.ndarray) -> "SceneFeatures":
+        return cls(vector.astype(np.float16))
 
 
 @dataclass(frozen=True)
 class SceneClassifier:
-    """Scores for each scene type, and for the presence of each class."""
+    """Scores for each `scene` type, whose names are `scenes`, and for each class's `presence`."""
 
+    scenes: list[str]
     scene: Linear
     presence: Linear
 
 
 def fit_scene_classifiers(
-    vectors: np.ndarray,
+    features: Sequence[SceneFeatures],
     scene: np.ndarray,
-    scenes: int,
+    scenes: list[str],
     present: np.ndarray,
     fold: np.ndarray,
     cost: float,
 ) -> list[SceneClassifier]:
     """A classifier without each fold, and one on all. `scene` is -1 where it is not labelled."""
+    vectors = np.array([image.vector for image in features], np.float32)
     kernel = vectors @ vectors.T
 
     def fit(kept: np.ndarray, positive: np.ndarray) -> Linear:
@@ -40,7 +47,8 @@ def fit_scene_classifiers(
         coefficients[kept] = dual.weights
         return Linear(vectors.T @ coefficients, dual.bias)
 
-    types = scene[:, None] == np.arange(scenes)
+    types = scene[:, None] == np.arange(len(scenes))
     return cross_fit(
-        lambda kept: SceneClassifier(fit(kept & (scene >= 0), types), fit(kept, present)), fold
+        lambda kept: SceneClassifier(scenes, fit(kept & (scene >= 0), types), fit(kept, present)),
+        fold,
     )

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from holistic.features.codebook import Codebook, fisher_sums, fit_codebook, power_normalise
+from holistic.features.codebook import Codebook, fisher_sums, power_normalise
 from holistic.features.colour import colour_bins
-from holistic.features.dense import colour_statistics, root_sift
+from holistic.features.dense import colour_sift, colour_statistics, root_sift
 from holistic.features.grid import blur, lab
-from holistic.features.vocabulary import draw_descriptors
+from holistic.features.vocabulary import draw_descriptors, fit_codebooks
 from holistic.jit import vector_kernel
 from holistic.sample import Sample
-from holistic.seeds import generator
 
 _STEP = 8
 _NEIGHBOURS = 5
@@ -46,7 +45,7 @@ def _descriptors(image: np.ndarray) -> tuple[list[np.ndarray], ...]:
     sift = [root_sift(channels[0], size, _STEP) for size in (2, 4, 6, 10)]
     return (
         sift,
-        [np.hstack([sift[1], *(root_sift(2 * hue, 4, _STEP) for hue in channels[1:])])],
+        [colour_sift(sift[1], channels[1:], _STEP)],
         [_rgb_histograms(image, _sites(image))],
         [colour_statistics(colours, size, _STEP) for size in (2, 6)],
     )
@@ -54,12 +53,9 @@ def _descriptors(image: np.ndarray) -> tuple[list[np.ndarray], ...]:
 
 def fit_dictionary(samples: Sequence[Sample], atoms: int, seed: int) -> Dictionary:
     """`atoms` for SIFT, and a quarter as many for each of the other descriptors."""
-    kinds, rng = draw_descriptors(samples, _descriptors, seed), generator(seed, "dictionary")
-    sizes = [atoms, *[max(atoms // 4, _NEIGHBOURS)] * 3]
-    return Dictionary(
-        [fit_codebook(*arguments, rng) for arguments in zip(kinds, sizes, _DIMENSIONS, strict=True)],
-        [fit_codebook(k, _FISHER_WORDS, d, rng) for k, d in zip(kinds, _DIMENSIONS, strict=True)],
-    )
+    kinds = draw_descriptors(samples, _descriptors, seed)
+    sizes = [atoms, *[max(atoms // 4, _NEIGHBOURS)] * 3], [min(_FISHER_WORDS, atoms // 4)] * 4
+    return Dictionary(*(fit_codebooks(kinds, each, _DIMENSIONS, seed) for each in sizes))
 
 
 @vector_kernel

@@ -13,6 +13,7 @@ from holistic.sample import VOID, Sample
 from holistic.seeds import generator
 from holistic.unaries.pixels import PixelScores
 
+TRAINING_IMAGES = 150
 _PIXELS_AN_IMAGE = 300
 
 

@@ -57,5 +57,5 @@ def code_fingerprint(*files: Path) -> str:
 
 def files_fingerprint(paths: Iterable[Path]) -> str:
     """A hash of the files' paths, sizes and modification times."""
-    stats = ((path, path.stat()) for path in sorted(set(paths)))
+    stats = ((path, path.stat()) for path in sorted(set(paths)) if path.exists())
     return digest(f"{path}:{stat.st_size}:{stat.st_mtime_ns}" for path, stat in stats)

@@ -23,9 +23,12 @@ File = str | Path
 provenance: dict[str, Any] = {}
 """What the running job says of itself. It goes into the metadata of each file that it writes."""
 
+class_names: list[str] = []
+"""The running job's classes. Rows of images list them, so that a file explains its own codes."""
 
-def _write(path: File, table: pa.Table, about: str) -> None:
-    metadata = {"holistic": json.dumps({"about": about, **provenance})}
+
+def _write(path: File, table: pa.Table, about: str, **more: Any) -> None:
+    metadata = {"holistic": json.dumps({"about": about, **provenance, **more})}
     with atomic(path) as partial:
         table = table.replace_schema_metadata(metadata)
         pq.write_table(table, partial, compression="zstd", use_dictionary=False)
@@ -53,7 +56,7 @@ def read_metadata(path: File) -> dict[str, Any]:
 
 def write_records(path: File, records: Sequence[Any]) -> None:
     """A row for each record, a column for each of its fields."""
-    _write(path, *_table(records))
+    _write(path, *_table(records), **({"classes": class_names} if class_names else {}))
 
 
 def read_records(path: File, kind: type[Record]) -> list[Record]:
@@ -74,6 +77,11 @@ def write_by_id(path: File, records: Mapping[str, Any]) -> None:
     table, about = _table(list(records.values()))
     if "id" not in table.column_names:
         table = table.add_column(0, "id", pa.array(list(records), pa.string()))
+    if class_names and records:
+        table = table.append_column("classes", pa.array([class_names] * len(table)))
+        if "label" in table.column_names:
+            names = [[class_names[k] for k in record.label] for record in records.values()]
+            table = table.append_column("label_names", pa.array(names, pa.list_(pa.string())))
     _write(path, table, about)
 
 
@@ -91,8 +99,8 @@ def read_by_id(
     return dict(sorted(found.items()))
 
 
-def write_frame(path: File, frame: pd.DataFrame, about: str) -> None:
-    _write(path, pa.Table.from_pandas(frame, preserve_index=False), about)
+def write_frame(path: File, frame: pd.DataFrame, about: str, **more: Any) -> None:
+    _write(path, pa.Table.from_pandas(frame, preserve_index=False), about, **more)
 
 
 def read_frame(path: File) -> pd.DataFrame:

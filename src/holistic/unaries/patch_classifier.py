@@ -1,4 +1,4 @@
-"""Pixel and region evidence from a backbone's patch features."""
+"""Pixel scores from a backbone's patch features."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,7 @@ from holistic.features.patches import Patches
 from holistic.learners.network import Network, Schedule, cross_entropy, fit_network
 from holistic.sample import Sample
 from holistic.seeds import generator
-from holistic.segments.pooling import count_pairs, merge
-from holistic.segments.regions import Regions
+from holistic.segments.pooling import count_pairs
 from holistic.unaries.pixels import PixelScores
 from holistic.unaries.sampling import class_weights
 
@@ -56,11 +55,3 @@ def patch_scores(patches: Patches, classifier: Network, shape: tuple[int, int]) 
     rows, columns, depth = patches.levels.shape
     logits = classifier(patches.grid.reshape(-1, depth)).reshape(rows, columns, -1)
     return PixelScores.from_logits(resize(logits, grid_shape(shape)))
-
-
-def pooled_vectors(patches: Patches, regions: Regions) -> list[np.ndarray]:
-    """The mean feature of the regions at each level, at unit length."""
-    under = patch_areas(regions.segment, regions.count, patches.levels.shape)
-    sums = under.T @ patches.grid.reshape(len(under), -1)
-    levels = [merge(sums, parent) for parent in regions.levels]
-    return [level / (np.linalg.norm(level, axis=1, keepdims=True) + 1e-6) for level in levels]

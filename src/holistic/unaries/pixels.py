@@ -27,7 +27,9 @@ class PixelScores:
 
     def log_probabilities(self, classes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Those of some classes at each pixel of an image, (classes, height, width)."""
-        return np.stack([resize(self.surprise[..., k] * np.float32(-_STEP), shape) for k in classes])
+        return np.stack(
+            [resize(self.surprise[..., k] * np.float32(-_STEP), shape) for k in classes]
+        )
 
     def labels(self, shape: tuple[int, ...]) -> np.ndarray:
         """The best class at each pixel."""

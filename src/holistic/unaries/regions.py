@@ -1,90 +1,83 @@
-"""Ridge classifiers of whole regions, from Fisher vectors or from pooled patch features."""
+"""A ridge classifier of whole regions, of any size, from their Fisher vectors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.features.vocabulary import Descriptors, Vocabulary, describe
 from holistic.learners.linear import Linear, ridge_by_fold
 from holistic.parallel import thread_map
+from holistic.sample import Sample
 from holistic.seeds import generator
 from holistic.segments.pooling import merge
 from holistic.segments.regions import Regions
+from holistic.unaries.fisher import fisher_vectors
 from holistic.unaries.sampling import class_weights
 
 _MOST_REGIONS = 24_000
-_SIZE_OF_LEVEL = np.array([0, 1, 1, 2])
-"""Which of the small, large and whole-image classifiers serves each level."""
-
-
-@dataclass(frozen=True)
-class RegionClassifier:
-    """A linear classifier for segments, one for larger regions and one for whole images."""
-
-    by_size: list[Linear]
-
-    def __call__(self, vectors: Sequence[np.ndarray], regions: Regions) -> "RegionScores":
-        levels = zip(_SIZE_OF_LEVEL, vectors, regions.levels, strict=True)
-        return RegionScores(np.stack([self.by_size[size](v)[own] for size, v, own in levels]))
+_REGIONS_AN_IMAGE = 70
 
 
 @dataclass(frozen=True)
 class RegionScores:
-    """The class scores of the region around each segment: (levels, segments, classes)."""
+    """The class `scores` of the region around each segment: (levels, segments, classes)."""
 
     scores: np.ndarray
 
 
+def score_regions(
+    descriptors: Descriptors, vocabulary: Vocabulary, regions: Regions, classifier: Linear
+) -> RegionScores:
+    scores = classifier(fisher_vectors(descriptors, vocabulary, regions))
+    sizes = regions.levels.max(axis=1).astype(int) + 1
+    return RegionScores(scores[regions.levels + (np.cumsum(sizes) - sizes)[:, None]])
+
+
 def fit_region_classifiers(
-    ids: Sequence[str],
-    vectors_of: Callable[[str], list[np.ndarray]],
+    samples: Sequence[Sample],
     regions: Sequence[Regions],
-    class_areas: Sequence[np.ndarray],
+    vocabulary: Vocabulary,
+    classes: int,
     fold: np.ndarray,
     *,
     penalty: float,
     seed: int,
-) -> list[RegionClassifier]:
-    """Regress class shares on a bounded sample of the labelled regions, for each fold."""
-    balance = class_weights(sum(areas.sum(axis=0) for areas in class_areas), 0.5)
+) -> list[Linear]:
+    """Regress class shares on a bounded sample of regions, half of them mirrored, for each fold."""
     order = np.argsort(fold, kind="stable")
-    chosen: list[dict[int, np.ndarray]] = [{}, {}, {}]
-    areas: list[list[np.ndarray]] = [[], [], []]
+    areas = []
     for index in order:
-        rng = generator(seed, "regions", ids[index])
-        levels = [merge(class_areas[index] * 1.0, own) for own in regions[index].levels]
-        for size in range(3):
-            counts = np.vstack([levels[k] for k in np.flatnonzero(size == _SIZE_OF_LEVEL)])
-            weight = np.sqrt(counts @ balance) * rng.random(len(counts)) ** 0.5
-            kept = np.argsort(-weight)[: min(_MOST_REGIONS // len(ids) + 1, (weight > 0).sum())]
-            chosen[size][index] = kept
-            areas[size].append(counts[kept])
-
-    width = vectors_of(ids[0])[0].shape[1]
-    lengths = [[len(kept) for kept in by_image.values()] for by_image in chosen]
-    inputs = [np.empty((sum(counts), width), np.float32) for counts in lengths]
-    ends = np.cumsum(lengths, axis=1)
+        own = regions[index].class_areas(samples[index].mask, classes).astype(float)
+        areas.append(np.vstack([merge(own, level) for level in regions[index].levels]))
+    balance = class_weights(np.sum([image[-1] for image in areas], axis=0), 0.5)
+    most, chosen = min(_MOST_REGIONS // len(order), _REGIONS_AN_IMAGE) // 2 + 1, []
+    for index, image in zip(order, areas, strict=True):
+        priority = (
+            image @ balance * generator(seed, "regions", samples[index].id).random((2, len(image)))
+        )
+        chosen.append(np.argsort(-priority)[:, : min(most, image.any(axis=1).sum())])
+    lengths = [rows.size for rows in chosen]
+    width = sum(2 * book.centres.size for book in vocabulary.fisher)
+    inputs = np.empty((sum(lengths), width), np.float32)
+    blocks = np.split(inputs, np.cumsum(lengths)[:-1])
 
     def fill(position: int) -> None:
-        levels = vectors_of(ids[order[position]])
-        for size in range(3):
-            vectors = np.vstack([levels[k] for k in np.flatnonzero(size == _SIZE_OF_LEVEL)])
-            kept, end = chosen[size][order[position]], ends[size, position]
-            inputs[size][end - len(kept) : end] = vectors[kept]
+        image, own = samples[order[position]].image, regions[order[position]]
+        for way, rows, block in zip(
+            (1, -1), chosen[position], np.split(blocks[position], 2), strict=True
+        ):
+            descriptors = describe(np.ascontiguousarray(image[:, ::way]), vocabulary)
+            block[:] = fisher_vectors(
+                descriptors, vocabulary, Regions(own.segment[:, ::way], own.levels)
+            )[rows]
 
-    thread_map(fill, range(len(ids)))
-    models = []
-    for size in range(3):
-        counts = np.vstack(areas[size])
-        labelled = counts.sum(axis=1, keepdims=True)
-        weight = (counts @ balance) / np.sqrt(labelled[:, 0])
-        models.append(
-            ridge_by_fold(
-                inputs.pop(0),
-                (counts / labelled).astype(np.float32),
-                (weight / weight.mean()).astype(np.float32),
-                np.repeat(fold[order], lengths[size]),
-                penalty,
-            )
-        )
-    return [RegionClassifier(list(by_size)) for by_size in zip(*models, strict=True)]
+    thread_map(fill, range(len(order)))
+    counts = np.vstack([image[rows.ravel()] for image, rows in zip(areas, chosen, strict=True)])
+    labelled = counts.sum(axis=1, keepdims=True)
+    weight = counts @ balance / np.sqrt(labelled[:, 0])
+    shares, weight = (
+        (counts / labelled).astype(np.float32),
+        (weight / weight.mean()).astype(np.float32),
+    )
+    return ridge_by_fold(inputs, shares, weight, np.repeat(fold[order], lengths), penalty)

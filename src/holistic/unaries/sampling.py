@@ -23,11 +23,15 @@ def draw_cells(
     A class is drawn in proportion to its area to the power `1 - balance`.
     """
     labels = [at_cells(sample.mask).ravel() for sample in samples]
-    areas = sum((np.bincount(cells, minlength=VOID + 1)[:classes] for cells in labels), np.zeros(classes))
+    areas = sum(
+        (np.bincount(cells, minlength=VOID + 1)[:classes] for cells in labels), np.zeros(classes)
+    )
     chance = np.zeros(VOID + 1)
     chance[:classes] = class_weights(areas, balance) * count / max(areas.sum(), 1)
     drawn = []
     for sample, cells in zip(samples, labels, strict=True):
-        kept = np.flatnonzero(generator(seed, "cells", sample.id).random(len(cells)) < chance[cells])
+        kept = np.flatnonzero(
+            generator(seed, "cells", sample.id).random(len(cells)) < chance[cells]
+        )
         drawn.append((kept, cells[kept]))
     return drawn

@@ -14,6 +14,7 @@ from holistic.segments.regions import Regions
 from holistic.unaries.pixels import PixelScores
 from holistic.unaries.regions import RegionScores
 from holistic.unaries.sampling import class_weights
+from holistic.unaries.unary import Unary
 
 _MOST_NUMBERS = 60_000_000
 _SCHEDULE = Schedule(hidden=128, steps=1000, rate=1e-3, decay=1.0, dropout=0.3)
@@ -21,7 +22,7 @@ _SCHEDULE = Schedule(hidden=128, steps=1000, rate=1e-3, decay=1.0, dropout=0.3)
 
 @dataclass(frozen=True)
 class Opinions:
-    """Scores about each segment (segments, sources, classes), and where it lies and how large."""
+    """`scores` about each segment (segments, sources, classes), and its place and size (`layout`)."""
 
     scores: np.ndarray
     layout: np.ndarray
@@ -38,9 +39,8 @@ class Stacker:
     trust: np.ndarray
     correction: Network
 
-    def __call__(self, opinions: Opinions) -> np.ndarray:
-        """Log-probabilities (segments, classes)."""
-        return log_softmax(self.trust @ opinions.scores + self.correction(opinions.flat))
+    def __call__(self, opinions: Opinions) -> Unary:
+        return Unary(log_softmax(self.trust @ opinions.scores + self.correction(opinions.flat)))
 
 
 def gather_opinions(regions: Regions, pixels: PixelScores, scores: RegionScores) -> Opinions:

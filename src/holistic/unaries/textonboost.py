@@ -14,6 +14,7 @@ from holistic.jit import kernel, vector_kernel
 from holistic.sample import Sample
 from holistic.seeds import generator
 from holistic.unaries.boosting import LEVELS, boost
+from holistic.unaries.pixels import PixelScores
 from holistic.unaries.sampling import draw_cells
 
 REACH = 24
@@ -116,7 +117,9 @@ def _padded(maps: WordMaps) -> np.ndarray:
 
 def _random_layouts(count: int, words: int, rng: np.random.Generator) -> np.ndarray:
     """Rectangles of all sizes; half are centred on the cell, the rest look beside it."""
-    radius = np.exp(rng.uniform(0, np.log(REACH * 0.7), (count, 1)) + rng.normal(0, 0.3, (count, 2)))
+    radius = np.exp(
+        rng.uniform(0, np.log(REACH * 0.7), (count, 1)) + rng.normal(0, 0.3, (count, 2))
+    )
     centre = rng.normal(0, 0.9, (count, 2)) * radius * rng.integers(2, size=(count, 1))
     low = np.clip(np.rint(centre - radius), -REACH, REACH - 1)
     high = np.clip(np.rint(centre + radius) + 1, low + 1, REACH)
@@ -154,11 +157,12 @@ def fit_textonboost(
     return TextonBoost(layouts[feature], limit, stumps.votes[by_word], stumps.bias)
 
 
-def textonboost_scores(maps: WordMaps, model: TextonBoost) -> np.ndarray:
-    """Unnormalised log-probabilities, (rows, columns, classes)."""
+def textonboost_scores(maps: WordMaps, model: TextonBoost) -> PixelScores:
     fired = _fire(_padded(maps), maps.count, model.layouts, model.limits)
     scores = np.tile(model.bias[:, None], fired[0].size)
     for start in range(0, len(fired), 64):
         block = fired[start : start + 64]
-        scores += model.votes[start : start + 64].T @ block.reshape(len(block), -1).astype(np.float32)
-    return np.ascontiguousarray(scores.T).reshape(*fired.shape[1:], -1)
+        scores += model.votes[start : start + 64].T @ block.reshape(len(block), -1).astype(
+            np.float32
+        )
+    return PixelScores.from_logits(np.ascontiguousarray(scores.T).reshape(*fired.shape[1:], -1))

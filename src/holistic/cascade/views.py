@@ -1,0 +1,85 @@
+"""How one task's outputs and features reach a target.
+
+A view is (images, points, values), with one point if it describes the whole image. Maps reach a
+per-image target on a coarse grid, and a per-point target at its points.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.cascade.task import at_points
+
+COARSE = 4
+_MOST_POOLED = 1600
+
+
+def coarse(maps: np.ndarray, side: int) -> np.ndarray:
+    """Means over a grid of at most `side` by `side` cells, as a view."""
+    rows, columns = (np.arange(min(side, n) + 1) * n // min(side, n) for n in maps.shape[1:3])
+    cells = [
+        maps[:, top:bottom, left:right].mean(axis=(1, 2), dtype=np.float32)
+        for top, bottom in zip(rows, rows[1:], strict=False)
+        for left, right in zip(columns, columns[1:], strict=False)
+    ]
+    return np.hstack(cells)[:, None]
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Where a target is answered: at `points` (images, count) of its `grid`, or once an image."""
+
+    grid: tuple[int, ...]
+    points: np.ndarray
+
+    @classmethod
+    def everywhere(cls, features: np.ndarray) -> "Sites":
+        grid = features.shape[1:-1]
+        return cls(grid, np.tile(np.arange(np.prod(grid, dtype=int)), (len(features), 1)))
+
+    def _position(self) -> np.ndarray:
+        """Rows and columns from 0 to 1."""
+        return np.stack(
+            [
+                (i + 0.5) / n
+                for i, n in zip(np.divmod(self.points, self.grid[1]), self.grid, strict=True)
+            ]
+        )
+
+    @property
+    def bases(self) -> np.ndarray:
+        """Functions of position (images, points, bases). Without them, an output that describes the
+        whole image could only shift the whole map.
+        """
+        if not self.grid:
+            return np.ones((len(self.points), 1, 1), np.float32)
+        y, x = 2 * self._position() - 1
+        waves = [
+            np.ones_like(y),
+            3**0.5 * y,
+            5**0.5 * (1.5 * y * y - 0.5),
+            5**0.5 * (1.5 * x * x - 0.5),
+        ]
+        return np.stack(waves, axis=2, dtype=np.float32)
+
+    def outputs(self, values: np.ndarray, side: int = COARSE) -> np.ndarray:
+        if values.ndim == 2:
+            return values[:, None].astype(np.float32)
+        if not self.grid:
+            return coarse(values, side)
+        row, column = (
+            (p * n).astype(int) for p, n in zip(self._position(), values.shape[1:3], strict=True)
+        )
+        return at_points(values, row * values.shape[2] + column).astype(np.float32)
+
+    def features(self, values: np.ndarray) -> np.ndarray:
+        return self.outputs(
+            values, int(np.clip((_MOST_POOLED / values.shape[-1]) ** 0.5, 1, COARSE))
+        )
+
+
+def crossed(view: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    """A view as inputs at every site. Image-level values are multiplied by each basis."""
+    if view.shape[1] == bases.shape[1]:
+        return view
+    return (view[..., None] * bases[:, :, None, :]).reshape(*bases.shape[:2], -1)

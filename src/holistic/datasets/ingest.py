@@ -1,0 +1,67 @@
+"""Raw files to samples. A file that cannot be used is recorded, so that all are reported at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from holistic.datasets.catalogue import Catalogue, Entry
+from holistic.datasets.masks import runs
+from holistic.errors import InputError
+from holistic.parallel import thread_map
+from holistic.sample import VOID, Sample, resize_labels, to_png
+
+THUMBNAIL = 32
+
+
+@dataclass(frozen=True)
+class Check:
+    """What splitting needs of an image: its `problem` if any, a grey `thumbnail` to find copies
+    by, its labels, and the `pixels` of each class followed by the void ones.
+    """
+
+    id: str
+    problem: str | None
+    thumbnail: np.ndarray | None = None
+    pixels: np.ndarray | None = None
+    scene: str | None = None
+    event: str | None = None
+
+
+def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, Check]:
+    photo = catalogue.load(entry, side)
+    labels, shape = catalogue.annotate(entry, photo), photo.image.shape[:2]
+    mask, depth, pixels = labels.mask, labels.depth, None
+    if mask is not None:
+        pixels = np.bincount(*runs(mask), minlength=VOID + 1).astype(np.int64)
+        pixels = np.append(pixels[: len(catalogue.classes)], pixels[VOID])
+    sample = Sample(
+        entry.id,
+        *photo.shape,
+        *shape,
+        image_png=to_png(photo.image),
+        mask_png=None if mask is None else to_png(resize_labels(mask, shape)),
+        full_mask_png=None if mask is None or mask.shape == shape else to_png(mask),
+        full_boxes=labels.boxes,
+        scene=entry.scene,
+        event=labels.event or entry.scene,
+        saliency_png=None if labels.saliency is None else to_png(labels.saliency * np.uint8(255)),
+        depth=None if depth is None else np.where(np.isfinite(depth) & (depth > 0), depth, 0),
+    )
+    grey = cv2.cvtColor(photo.image, cv2.COLOR_RGB2GRAY)
+    thumbnail = cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+    return sample, Check(entry.id, None, thumbnail, pixels, sample.scene, sample.event)
+
+
+def ingest(
+    catalogue: Catalogue, entries: Sequence[Entry], side: int
+) -> tuple[list[Sample], list[Check]]:
+    def attempt(entry: Entry) -> tuple[Sample | None, Check]:
+        try:
+            return read_sample(catalogue, entry, side)
+        except InputError as error:
+            return None, Check(entry.id, str(error))
+
+    results = thread_map(attempt, entries)
+    return [sample for sample, _ in results if sample], [check for _, check in results]

@@ -1,0 +1,131 @@
+"""A configured data set: its format's catalogue, with side files and class settings applied."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from holistic.boxes import Boxes
+from holistic.datasets import class_folders, coco, demo, folders, labelme, make3d, msrc, voc, yolo
+from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
+from holistic.datasets.files import some
+from holistic.datasets.masks import boxes_of_components, is_background
+from holistic.datasets.photos import Photo
+from holistic.datasets.sidecars import with_boxes, with_scenes, with_splits
+from holistic.errors import InputError
+from holistic.sample import VOID, Category, object_positions
+
+_READERS = {
+    "class_folders": class_folders.catalogue,
+    "coco": coco.catalogue,
+    "demo": demo.catalogue,
+    "folders": folders.catalogue,
+    "labelme": labelme.catalogue,
+    "make3d": make3d.catalogue,
+    "msrc": msrc.catalogue,
+    "scene8": class_folders.scene8_catalogue,
+    "voc": voc.catalogue,
+    "yolo": yolo.catalogue,
+}
+KINDS = ("mask", "depth", "saliency", "scene")
+
+
+def _positions(classes: list[Category], names: list[str], key: str) -> list[int]:
+    known = {category.name.casefold(): k for k, category in enumerate(classes)}
+    if unknown := [name for name in map(str, names) if name.casefold() not in known]:
+        raise InputError(
+            f"`{key}` names {some(unknown)}, but the classes are {some(list(known), 30)}"
+        )
+    return [known[str(name).casefold()] for name in names]
+
+
+def _regroup(classes: list[Category], options: Options) -> tuple[list[Category], np.ndarray]:
+    """The classes after `objects`, `merge` and `ignore`, and each old position's new one."""
+    if "objects" in options:
+        chosen = _positions(classes, options["objects"], "objects")
+        classes = [replace(c, is_object=k in chosen) for k, c in enumerate(classes)]
+    classes, leader = list(classes), np.arange(len(classes))
+    ignored = _positions(classes, options.get("ignore", []), "ignore")
+    groups = {
+        str(n): _positions(classes, members, "merge")
+        for n, members in options.get("merge", {}).items()
+    }
+    for name, group in groups.items():
+        group = group + [k for k, c in enumerate(classes) if c.name.casefold() == name.casefold()]
+        if (leader[group] != group).any():
+            raise InputError(f"`merge` puts a class of {name} into two groups")
+        leader[group], background = min(group), is_background(name)
+        is_object = any(classes[k].is_object for k in group) and not background
+        classes[min(group)] = replace(
+            classes[min(group)], name=name, is_object=is_object, is_background=background
+        )
+    leader[ignored] = VOID
+    kept = np.setdiff1d(leader, [VOID])
+    lookup = np.full(VOID + 1, VOID, np.uint8)
+    lookup[: len(leader)] = np.where(leader == VOID, VOID, np.searchsorted(kept, leader))
+    return [classes[k] for k in kept], lookup
+
+
+def _annotate(
+    annotate: Callable[[Entry, Photo], Annotation],
+    lookup: np.ndarray,
+    objects: list[int],
+    entry: Entry,
+    photo: Photo,
+) -> Annotation:
+    own = annotate(entry, photo)
+    mask = None if own.mask is None else cv2.LUT(own.mask, lookup)
+    boxes = own.boxes if entry.boxes is None else Boxes.from_rows(entry.boxes)
+    if boxes is None:
+        derived = None if mask is None else boxes_of_components(mask, objects)
+        return replace(own, mask=mask, boxes=derived)
+    label = lookup[boxes.label].astype(np.int64)
+    corners = boxes.corners.clip(0, np.tile(photo.shape[::-1], 2))
+    if (corners[:, 2:] <= corners[:, :2]).any():
+        raise InputError(f"{entry.files.get('image', entry.id)}: one of its boxes lies outside it")
+    kept = np.isin(label, objects)
+    return replace(own, mask=mask, boxes=Boxes(corners[kept], label[kept], boxes.difficult[kept]))
+
+
+def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
+    """Photos that nobody labelled yet are not examples of anything."""
+    entries, unlabelled = [], []
+    for entry in sorted(catalogue.entries, key=lambda entry: entry.id):
+        if any(map(entry.has, KINDS)) or entry.split == "boxes":
+            entries.append(entry)
+        elif entry.boxes and entry.split not in ("val", "test"):
+            entries.append(replace(entry, split="boxes"))
+        else:
+            unlabelled.append(entry.id)
+    if unlabelled:
+        catalogue.notes.append(f"left out, since they have no labels: {some(unlabelled)}")
+    if not entries and not catalogue.problems:
+        raise InputError(f"{root}: has no labelled images. {' '.join(catalogue.notes)}")
+    if not any(entry.split == "test" for entry in entries):  # Many tools export only train and val.
+        entries = [replace(e, split="test") if e.split == "val" else e for e in entries]
+    return entries
+
+
+def open_dataset(options: Options) -> Catalogue:
+    root = Path(options["path"])
+    if options["format"] != "demo" and not root.is_dir():
+        hint = f"; the target {options['name']}_download fetches it" if "sources" in options else ""
+        raise InputError(f"{root}: the folder of the data set {options['name']} is not there{hint}")
+    catalogue = _READERS[options["format"]](root, options)
+    if "boxes" in options and not catalogue.classes:
+        raise InputError(f"{root}: has boxes but no masks; segmentation is learned from masks")
+    if "recorded_folds" in options:
+        catalogue = with_splits(catalogue, Path(options["recorded_folds"]))
+    for key, apply in (("splits", with_splits), ("scenes", with_scenes), ("boxes", with_boxes)):
+        if key in options:
+            catalogue = apply(catalogue, root / options[key])
+    classes, lookup = _regroup(catalogue.classes, options)
+    if catalogue.classes and len(classes) < 2:
+        raise InputError(f"{root}: has only {len(classes)} class; a model needs two or more")
+    annotate = functools.partial(_annotate, catalogue.annotate, lookup, object_positions(classes))
+    return replace(
+        catalogue, entries=_labelled(catalogue, root), classes=classes, annotate=annotate
+    )

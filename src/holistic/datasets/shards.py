@@ -1,0 +1,54 @@
+"""How a data set divides into jobs and splits, known from its listing alone."""
+
+from collections.abc import Sequence
+
+from holistic.datasets.catalogue import Catalogue, Entry
+from holistic.seeds import stable_hash
+from holistic.store.fingerprint import digest, files_fingerprint
+
+
+def shard_entries(entries: Sequence[Entry], size: int) -> dict[str, list[Entry]]:
+    """Shards such as `train-1of4`, by a hash of the id. Test images have shards of their own.
+
+    The count is a power of two, so that it seldom changes as images are added.
+    """
+    shards: dict[str, list[Entry]] = {}
+    for part in ("train", "test", "boxes"):
+        own = [e for e in entries if (e.split if e.split in ("test", "boxes") else "train") == part]
+        count = 1 << (max(len(own) - 1, 0) // size).bit_length()
+        for entry in own:
+            shards.setdefault(f"{part}-{stable_hash(entry.id) % count + 1}of{count}", []).append(
+                entry
+            )
+    return dict(sorted(shards.items()))
+
+
+def entries_fingerprint(entries: Sequence[Entry]) -> str:
+    """A hash of all that the entries' samples are made from."""
+    labels = (repr((entry.id, entry.scene, entry.inline, entry.boxes)) for entry in entries)
+    return digest([files_fingerprint(path for e in entries for path in e.files.values()), *labels])
+
+
+def splits_fingerprint(catalogue: Catalogue) -> str:
+    """A hash of all that splitting takes from the listing."""
+    return digest(
+        [*(repr((e.id, e.split, e.fold, e.group)) for e in catalogue.entries), *catalogue.problems]
+    )
+
+
+def given_folds(entries: Sequence[Entry]) -> list[int]:
+    return sorted({entry.fold for entry in entries if entry.fold is not None})
+
+
+def scored_splits(entries: Sequence[Entry], folds: int, evaluate_on: str) -> list[str]:
+    """The splits whose test images make the tables."""
+    if evaluate_on == "validation":
+        return ["validation"]
+    if any(entry.split == "test" for entry in entries):
+        return ["test"]
+    return [f"fold{index}" for index in range(len(given_folds(entries)) or folds)]
+
+
+def model_split(scored: Sequence[str]) -> str:
+    """The split whose model is saved: the scored one, or with folds, a refit on everything."""
+    return scored[0] if len(scored) == 1 else "all"

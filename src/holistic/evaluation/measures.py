@@ -1,0 +1,212 @@
+"""The metrics of segmentation, detection and classification, from outcomes."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from holistic.evaluation.outcomes import BoxOutcome, Outcome
+from holistic.evaluation.precision import average_precision, recall_at
+from holistic.evaluation.tables import (
+    Measure,
+    Weighting,
+    class_mean,
+    gains_table,
+    long_table,
+    ratio,
+)
+from holistic.sample import VOID, Category
+
+_BASELINES = {
+    "segmentation": ("pixel", "x"),
+    "detection": ("detector", "detector_context"),
+    "scene": ("classifier",),
+}
+_JOINT_METHODS = ("x", "xyz", "xyzs", "xyzb", "full")
+_ORDER = (
+    "pixel",
+    "pixel_pooled",
+    "detector",
+    "detector_context",
+    "classifier",
+    "unary",
+    *_JOINT_METHODS,
+)
+
+Row = tuple[str, str | None]
+
+
+def _per_class(
+    task: str, row: Row, metric: str, names: Sequence[str], values: np.ndarray
+) -> Measure:
+    return Measure(task, *row, metric, class_mean(values), dict(zip(names, values.T, strict=True)))
+
+
+def segmentation_measures(
+    row: Row, confusions: Sequence[np.ndarray], names: Sequence[str], weights: np.ndarray
+) -> Iterator[Measure]:
+    """A class that no scored image shows has no figure, and is left out of the means."""
+    counts = np.zeros((3, len(confusions), VOID + 1))
+    for image, confusion in enumerate(confusions):
+        true, predicted, pixels = confusion.T
+        for kind, (label, count) in enumerate(
+            [(true, pixels * (true == predicted)), (true, pixels), (predicted, pixels)]
+        ):
+            counts[kind, image] = np.bincount(label, count, VOID + 1)
+    right, shown, claimed = weights @ counts[..., : len(names)]
+    yield _per_class("segmentation", row, "average", names, 100 * ratio(right, shown))
+    yield Measure("segmentation", *row, "global", 100 * ratio(right.sum(axis=1), shown.sum(axis=1)))
+    union = (shown + claimed - right) * (shown > 0)
+    yield _per_class("segmentation", row, "mean_iou", names, 100 * ratio(right, union))
+
+
+def accuracy_measure(
+    task: str,
+    row: Row,
+    true: Sequence[str | None],
+    predicted: Sequence[str | None],
+    weights: np.ndarray,
+) -> Measure:
+    names = sorted({name for name in true if name is not None})
+    shown = np.array([[name == other for other in names] for name in true], float)
+    right = weights @ (
+        shown * np.equal(np.array(true, object), np.array(predicted, object))[:, None]
+    )
+    by_label = dict(zip(names, 100 * ratio(right, weights @ shown).T, strict=True))
+    return Measure(
+        task,
+        *row,
+        "accuracy",
+        100 * ratio(right.sum(axis=1), weights @ shown.sum(axis=1)),
+        by_label,
+    )
+
+
+class _Ranking:
+    """All images' boxes in order of score."""
+
+    def __init__(self, outcomes: Sequence[BoxOutcome], weights: np.ndarray) -> None:
+        image = np.repeat(np.arange(len(outcomes)), [len(o.label) for o in outcomes])
+        label, score, hit = (
+            np.concatenate([getattr(o, f) for o in outcomes]) for f in ("label", "score", "hit")
+        )
+        order = np.argsort(-score, kind="stable")
+        order = order[hit[order] >= 0]
+        self._image, self._label, self._hit = image[order], label[order], hit[order] > 0
+        self._objects = np.array([np.bincount(o.objects, minlength=VOID) for o in outcomes])
+        self._weights = weights.astype(np.float32)
+
+    def of(self, label: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """One class's hits, their weights, and its number of objects."""
+        rows = self._label == label
+        return (
+            self._hit[rows],
+            self._weights[:, self._image[rows]],
+            self._weights @ self._objects[:, label],
+        )
+
+    def false_positives(self, label: int) -> np.ndarray:
+        hit, weights, _ = self.of(label)
+        return weights @ ~hit
+
+
+def _detection_measures(
+    rows: Mapping[Row, Sequence[Outcome]], classes: Sequence[Category], weights: np.ndarray
+) -> Iterator[Measure]:
+    """Baselines get their recall at the full model's false positives, class by class."""
+    labels = [k for k, category in enumerate(classes) if category.is_object]
+    names = [classes[k].name for k in labels]
+    chosen = {
+        row: _Ranking([o.chosen for o in outcomes if o.chosen], weights)
+        for row, outcomes in rows.items()
+        if all(o.chosen for o in outcomes)
+    }
+    for row, outcomes in rows.items():
+        if not all(o.ranked for o in outcomes):
+            continue
+        ranked = _Ranking([o.ranked for o in outcomes if o.ranked], weights)
+        on, reference = chosen.get(row, ranked), chosen.get(row) or chosen.get(("full", None))
+        metrics = {
+            "ap": [100 * average_precision(*ranked.of(k)) for k in labels],
+            "ap_paper": [100 * average_precision(*on.of(k)) for k in labels],
+        }
+        if reference:
+            allowed = {k: reference.false_positives(k) for k in labels}
+            metrics["recall"] = [100 * recall_at(*on.of(k), allowed[k]) for k in labels]
+            metrics["fppi"] = [allowed[k] / weights.sum(axis=1) for k in labels]
+        for metric, values in metrics.items():
+            yield _per_class("detection", row, metric, names, np.column_stack(values))
+
+
+def _by_row(outcomes: Sequence[Outcome]) -> dict[Row, list[Outcome]]:
+    """Each method's outcomes in order of id, baselines first."""
+    rows: dict[Row, list[Outcome]] = {}
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.id):
+        rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
+    place = {method: index for index, method in enumerate(_ORDER)}
+    order = sorted(
+        rows, key=lambda r: (place.get(r[0], len(place)), not r[1], len(r[1] or ""), r[1])
+    )
+    return {row: rows[row] for row in order}
+
+
+def _measures(
+    outcomes: Sequence[Outcome],
+    classes: Sequence[Category],
+    weights: np.ndarray,
+    tasks: Collection[str],
+) -> Iterator[Measure]:
+    rows = _by_row(outcomes)
+    for row, own in rows.items():
+        if "segmentation" in tasks and (
+            confusions := [o.confusion for o in own if o.confusion is not None]
+        ):
+            yield from segmentation_measures(row, confusions, [c.name for c in classes], weights)
+        if "scene" in tasks and any(o.scene for o in own):
+            yield accuracy_measure(
+                "scene", row, [o.true_scene for o in own], [o.scene for o in own], weights
+            )
+    if "detection" in tasks:
+        yield from _detection_measures(rows, classes, weights)
+
+
+def _confusion_frame(outcomes: Sequence[Outcome], classes: Sequence[Category]) -> pd.DataFrame:
+    """Pixels and images for each pair of true and predicted class."""
+    rows = np.vstack([o.confusion for o in outcomes if o.confusion is not None])
+    frame = pd.DataFrame(rows, columns=["true", "predicted", "pixels"]).assign(images=1)
+    frame = frame.groupby(["true", "predicted"], as_index=False).sum()
+    names = dict(enumerate(category.name for category in classes)) | {VOID: "void"}
+    return frame.assign(true=frame["true"].map(names), predicted=frame["predicted"].map(names))
+
+
+def _counts_frame(outcomes: Sequence[Outcome], classes: Sequence[Category]) -> pd.DataFrame:
+    """How many scored images, pixels and boxes each class's figures rest on."""
+    counts = np.zeros((3, len(classes)), np.int64)
+    for outcome in outcomes:
+        if outcome.confusion is not None:
+            pixels = np.bincount(outcome.confusion[:, 0], outcome.confusion[:, 2], len(classes))
+            counts[:2] += np.array([pixels > 0, pixels], np.int64)
+        if outcome.ranked:
+            counts[2] += np.bincount(outcome.ranked.objects, minlength=len(classes))
+    columns = dict(zip(("images", "pixels", "boxes"), counts, strict=True))
+    return pd.DataFrame({"label": [category.name for category in classes], **columns})
+
+
+def joint_table(
+    name: str, lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
+) -> pd.DataFrame:
+    """A task's table, or `gains`, `sweep`, `confusion` or `counts`. No list mixes splits."""
+    outcomes = [outcome for outcomes in lists for outcome in outcomes]
+    if name in ("confusion", "counts"):
+        best = [o for o in outcomes if (o.method, o.variant) == ("full", None)] or outcomes
+        return (_confusion_frame if name == "confusion" else _counts_frame)(best, classes)
+    weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
+    measures = list(
+        _measures(
+            outcomes, classes, weighting.weights, [name] if name in _BASELINES else _BASELINES
+        )
+    )
+    if name == "gains":
+        return gains_table(measures, _BASELINES, _JOINT_METHODS)
+    table = long_table(measures, weighting.folds)
+    return table[table["label"].isna()].reset_index(drop=True) if name == "sweep" else table

@@ -1,0 +1,147 @@
+"""Outcomes and metrics of the cascade's four tasks."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from holistic.cascade.stack import Stack
+from holistic.cascade.task import Data, decode_scores, fit_module, module_scores
+from holistic.evaluation.measures import Row, accuracy_measure
+from holistic.evaluation.tables import Measure, Weighting, gains_table, long_table, ratio
+from holistic.parallel import thread_map
+from holistic.sample import Sample
+from holistic.tasks.inputs import TASKS, task_labels
+from holistic.tasks.saliency import ACHANTA
+from holistic.tasks.target import Modules, TaskImages, depth_map, saliency_map
+
+METHODS = (
+    "chance",
+    "base",
+    "all_features",
+    "ccm",
+    "ccm_feedback",
+    "sparse_ccm",
+    "sparse_ccm_feedback",
+)
+
+
+@dataclass(frozen=True)
+class TaskOutcome:
+    """One `method` on the image `id`, with its raw `scores`.
+
+    For classes, the `true` and `predicted` one. For maps, a `total` over a `count`: squared metres
+    over valid points for depth, and the share of right pixels over 1 for saliency.
+    """
+
+    id: str
+    task: str
+    method: str
+    variant: str | None
+    scores: np.ndarray
+    true: str | None = None
+    predicted: str | None = None
+    total: float = 0.0
+    count: float = 1.0
+
+
+def task_outcomes(
+    modules: Modules, row: Row, samples: Sequence[Sample], scores: np.ndarray
+) -> list[TaskOutcome]:
+    task, classes = modules.target, modules.classes[modules.target]
+
+    def judge(pair: tuple[Sample, np.ndarray]) -> TaskOutcome:
+        sample, own = pair
+        head = (sample.id, task, *row, own.astype(np.float16))
+        if task == "depth":
+            depth = np.asarray(sample.depth)
+            errors = (depth_map(own, depth.shape) - depth)[depth > 0].astype(float)
+            return TaskOutcome(*head, total=errors @ errors, count=len(errors))
+        if task == "saliency":
+            salient = saliency_map(own, sample.image, sample.full_shape) > 0.5
+            return TaskOutcome(*head, total=(salient == sample.saliency).mean())
+        return TaskOutcome(*head, getattr(sample, task), str(decode_scores(own, classes)))
+
+    return thread_map(judge, zip(samples, scores, strict=True))
+
+
+def first_layer_outcomes(
+    modules: Modules, training: TaskImages, scored: TaskImages, seed: int
+) -> Iterator[TaskOutcome]:
+    """The base model, chance and, for classic saliency, the paper's module on Achanta's features."""
+    task, inputs, samples = (
+        modules.target,
+        modules.inputs(scored.images),
+        list(scored.samples.values()),
+    )
+    base = modules.scores(inputs, None)
+    yield from task_outcomes(modules, ("base", None), samples, base)
+    if task == "depth":
+        known = np.concatenate(
+            [s.depth[s.depth > 0] for s in training.samples.values() if s.depth is not None]
+        )
+        yield from task_outcomes(
+            modules, ("chance", None), samples, np.full_like(base, known.mean())
+        )
+    if task == "saliency":
+        yield from task_outcomes(modules, ("chance", None), samples, np.full_like(base, -1))
+        if not training.images.deep:
+            own = training.images.stacked(task)[..., :ACHANTA]
+            labels = task_labels(task, list(training.samples.values()), own.shape[1:3])
+            module = fit_module(TASKS[task], Data({task: own}, labels), seed)
+            scores = module_scores(module, inputs[task][..., :ACHANTA], np.array([False, True]))
+            yield from task_outcomes(modules, ("base", "features=achanta"), samples, scores)
+
+
+def _task_measures(
+    outcomes: Sequence[TaskOutcome], stacks: Sequence[tuple[Row, Stack]], weighting: Weighting
+) -> Iterator[Measure]:
+    rows: dict[Row, list[TaskOutcome]] = {}
+    for outcome in sorted(
+        outcomes, key=lambda outcome: (METHODS.index(outcome.method), outcome.id)
+    ):
+        rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
+    task, weights = outcomes[0].task, weighting.weights
+    if kinds := {outcome.true for outcome in outcomes if outcome.true}:
+        yield Measure(task, "chance", None, "accuracy", np.array([100 / len(kinds)]))
+    for row, own in rows.items():
+        mean = ratio(weights @ [o.total for o in own], weights @ [o.count for o in own])
+        if kinds:
+            yield accuracy_measure(
+                task, row, [o.true for o in own], [o.predicted for o in own], weights
+            )
+        else:
+            yield Measure(
+                task,
+                *row,
+                *(("rmse", np.sqrt(mean)) if task == "depth" else ("accuracy", 100 * mean)),
+            )
+    for row in dict(stacks):
+        for metric in ("inputs", "inputs_kept", "round"):
+            values = [getattr(stack, metric) for own, stack in stacks if own == row]
+            yield Measure(
+                task, *row, metric, np.array([np.mean(values), *values[: weighting.folds]])
+            )
+
+
+def cascade_table(
+    name: str,
+    results: Sequence[tuple[Sequence[Sequence[TaskOutcome]], Sequence[tuple[Row, Stack]]]],
+    seed: int,
+) -> pd.DataFrame:
+    """`results` holds each task's outcomes, a list for each row and split, and its second layers."""
+    frames = []
+    for lists, stacks in results:
+        weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
+        measures = list(
+            _task_measures([o for outcomes in lists for o in outcomes], stacks, weighting)
+        )
+        gains = name == "gains"
+        baselines = {measures[0].task: ["base"]}
+        frames.append(
+            gains_table(measures, baselines, METHODS[2:])
+            if gains
+            else long_table(measures, weighting.folds)
+        )
+    return pd.concat(frames, ignore_index=True)

@@ -1,0 +1,32 @@
+"""The Gaussian kernel to a set of stored points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.learners.linear import moments
+
+
+@dataclass(frozen=True)
+class RadialBasis:
+    """`exp(-|(x - mean) / spread - point|^2)` for each of `points`."""
+
+    mean: np.ndarray
+    spread: np.ndarray
+    points: np.ndarray
+
+    @classmethod
+    def around(
+        cls, rows: np.ndarray, chosen: np.ndarray | slice, sharpness: float = 0.5
+    ) -> "RadialBasis":
+        """At some of the rows. Two typical rows have a kernel value of `exp(-2 * sharpness)`."""
+        mean, spread = moments(rows)
+        spread = spread * np.float32((rows.shape[1] / sharpness) ** 0.5)
+        return cls(mean, spread, (rows[chosen] - mean) / spread)
+
+    def __call__(self, rows: np.ndarray) -> np.ndarray:
+        scaled = (rows - self.mean) / self.spread
+        values = scaled @ (2 * self.points.T)
+        values -= (scaled * scaled).sum(axis=-1, keepdims=True)
+        values -= (self.points * self.points).sum(axis=1)
+        return np.exp(values.clip(-40, 0, out=values), out=values)

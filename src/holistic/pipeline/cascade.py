@@ -1,0 +1,57 @@
+"""Saved cascades, one for each target, applied to an image."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from holistic.cascade.stack import Stack
+from holistic.cascade.task import decode_scores
+from holistic.datasets.photos import Photo
+from holistic.detection.part_model import PartModels
+from holistic.tasks.event import count_objects
+from holistic.tasks.features import TaskFeatures, classic_features
+from holistic.tasks.inputs import Described
+from holistic.tasks.target import Modules, depth_map, saliency_map
+
+
+@dataclass(frozen=True)
+class CascadePrediction:
+    """Maps are at the photo's size: `depth` in metres, and `saliency` from 0 to 1.
+
+    A task that the cascade lacks is None.
+    """
+
+    event: str | None = None
+    scene: str | None = None
+    depth: np.ndarray | None = None
+    saliency: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class CascadePipeline:
+    """For each target, its own first layer and second layer. `backbone_side` is for deep features."""
+
+    side: int
+    backbone_side: int | None
+    detector: PartModels | None
+    modules: list[Modules]
+    stacks: list[Stack]
+
+    def __call__(self, photo: Photo, backbone: Any) -> CascadePrediction:
+        image = photo.image
+        if backbone:
+            features = TaskFeatures(patches=backbone([image], self.backbone_side, square=True)[0])
+        else:
+            features = classic_features(image)
+        counts = {"": count_objects(image, self.detector)} if self.detector else {}
+        answers: dict[str, Any] = {}
+        for modules, stack in zip(self.modules, self.stacks, strict=True):
+            (scores,) = modules.scores(modules.inputs(Described({"": features}, counts)), stack)
+            if stack.target == "depth":
+                answers["depth"] = depth_map(scores, photo.shape)
+            elif stack.target == "saliency":
+                answers["saliency"] = saliency_map(scores, image, photo.shape)
+            else:
+                answers[stack.target] = str(decode_scores(scores, modules.classes[stack.target]))
+        return CascadePrediction(**answers)

@@ -1,0 +1,175 @@
+"""The figures of the joint model."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from holistic.detection.detections import Detections
+from holistic.evaluation.methods import Labelling
+from holistic.evaluation.outcomes import Outcome
+from holistic.joint.cooccurrence import PresenceTree, SceneTable
+from holistic.joint.evidence import Evidence
+from holistic.report.charts import chart, confusion_matrix, log_axis, matrix, node
+from holistic.report.painting import captioned, heat, labelled, save_picture, sheet
+from holistic.sample import Category, Sample
+from holistic.store.parquet import write_frame
+from holistic.unaries.pixels import PixelScores
+
+_GALLERY = 6
+_AXES = {
+    "thresholds": "segments an image",
+    "training_time": "seconds of training",
+    "inference_time": "milliseconds of inference an image",
+    "learning_curve": "labelled images",
+}
+
+
+def write_curves(path: str, points: Sequence[tuple[str, str, float, float, float]]) -> pd.DataFrame:
+    frame = pd.DataFrame(points, columns=["curve", "series", "x", "average", "global"])
+    write_frame(
+        path, frame, "The `average` and `global` accuracy of each `series` of a `curve`.", x=_AXES
+    )
+    return frame
+
+
+def curve_figure(path: str, curves: pd.DataFrame, name: str) -> None:
+    """Average and global accuracy against `x`, with a line for each `series`."""
+    with chart(path, (8, 3.2), columns=2) as panels:
+        for axes, metric in zip(panels, ("average", "global"), strict=True):
+            for series, points in curves[curves["curve"] == name].groupby("series", sort=False):
+                axes.plot(points["x"], points[metric], "o-", label=series)
+            axes.set(xlabel=_AXES[name], ylabel=f"{metric} accuracy (%)")
+            axes.grid(alpha=0.3)
+            if name in ("thresholds", "learning_curve"):
+                log_axis(axes, sorted(set(curves["x"][curves["curve"] == name])))
+        panels[0].legend()
+
+
+def tree_figure(path: str, tree: PresenceTree, classes: Sequence[Category]) -> None:
+    children: dict[int, list[int]] = {}
+    for parent, child in tree.edges.tolist():
+        children.setdefault(parent, []).append(child)
+    places: dict[int, tuple[int, float]] = {}
+
+    def place(label: int, depth: int, row: int) -> int:
+        end = row
+        for child in children.get(label, []):
+            end = place(child, depth + 1, end)
+        places[label] = depth, (row + max(end - 1, row)) / 2
+        return max(end, row + 1)
+
+    leaves = place(int(tree.edges[0, 0]), 0, 0) if len(tree.edges) else 1
+    depth = max((x for x, _ in places.values()), default=0)
+    with chart(path, (min(4 + 1.1 * depth, 60), 1.2 + 0.35 * leaves)) as (axes,):
+        for edge, affinity, information in zip(
+            tree.edges, tree.affinity, tree.information, strict=True
+        ):
+            colour = "tab:blue" if affinity[1, 1] > 0 else "tab:red"
+            axes.plot(
+                *zip(*(places[end] for end in edge), strict=True), colour, lw=0.6 + 15 * information
+            )
+        for label, (x, y) in places.items():
+            node(axes, x, y, classes[label].name)
+        axes.set(
+            title="Chow-Liu tree: blue attracts, red repels",
+            xlim=(-0.5, depth + 0.5),
+            ylim=(-1, leaves),
+        )
+        axes.axis("off")
+
+
+def scene_table_figure(path: str, table: SceneTable, classes: Sequence[Category]) -> None:
+    with chart(path, (7, 6)) as (axes,):
+        matrix(axes, table.frequency, table.scenes, [category.name for category in classes])
+        axes.set(title="Share of a scene's images that show a class")
+
+
+def confusion_figure(path: str, confusion: pd.DataFrame, classes: Sequence[Category]) -> None:
+    names = [category.name for category in classes]
+    counts = confusion.pivot(index="true", columns="predicted", values="pixels").reindex(
+        index=names, columns=names
+    )
+    with chart(path, (7, 6)) as (axes,):
+        confusion_matrix(axes, counts.fillna(0).to_numpy(float), names, "Pixels")
+
+
+def shapes_figure(path: str, shapes: Mapping[str, Sequence[tuple[np.ndarray, float]]]) -> None:
+    """Each class's masks, at their height over width."""
+    tiles = [
+        captioned(
+            np.pad(picture, ((0, 0), (0, 100 - picture.shape[1]), (0, 0)), constant_values=255),
+            [(name, None)],
+        )
+        for name, masks in shapes.items()
+        for mask, aspect in masks
+        for picture in [
+            heat(mask, 0, 255, (round(96 * min(aspect, 1)), round(96 / max(aspect, 1))))
+        ]
+    ] or [captioned(np.full((1, 200, 3), 255, np.uint8), [("no class has a detector", None)])]
+    save_picture(path, sheet([tiles[start : start + 9] for start in range(0, len(tiles), 9)]))
+
+
+def mean_shapes(
+    detections: Sequence[Detections], classes: Sequence[Category]
+) -> dict[str, list[tuple[np.ndarray, float]]]:
+    """For a detector that gives each box its own mask: the mean of each class's best ones."""
+    best = Detections.join(
+        [found.take(np.arange(len(found.label))[:2]) for found in detections], None
+    )
+    sides = best.corners[:, 2:] - best.corners[:, :2]
+    aspect = (sides[:, 1] / sides[:, 0]).clip(0.2, 5)
+    return {
+        classes[k].name: [
+            (best.shape[best.label == k].mean(axis=0), float(np.median(aspect[best.label == k])))
+        ]
+        for k in np.unique(best.label)
+    }
+
+
+def best_and_worst(outcomes: Sequence[Outcome]) -> tuple[list[str], list[str]]:
+    """By the mean recall of an image's classes. Of good images, those with more classes lead."""
+    merit = {}
+    for outcome in outcomes:
+        true, predicted, pixels = np.asarray(outcome.confusion).T
+        shown = np.bincount(true, pixels)
+        recall = np.bincount(true, pixels * (true == predicted))[shown > 0] / shown[shown > 0]
+        merit[outcome.id] = recall.mean() + 0.02 * len(recall) if len(recall) else 0.5
+    order = sorted(merit, key=merit.__getitem__)
+    return order[::-1][:_GALLERY], order[:_GALLERY]
+
+
+def named_boxes(
+    corners: np.ndarray, label: np.ndarray, classes: Sequence[Category]
+) -> list[tuple[Sequence[float], str]]:
+    return [(box, classes[k].name) for box, k in zip(corners.tolist(), label, strict=True)]
+
+
+def gallery_row(
+    sample: Sample,
+    classes: Sequence[Category],
+    scenes: Sequence[str],
+    pixels: PixelScores,
+    evidence: Evidence,
+    joint: Labelling,
+) -> list[np.ndarray]:
+    """The image, its truth, each task's own answer, and the joint one."""
+    image, sure = sample.image, evidence.context > 0
+    own_scene = scenes[evidence.scene.argmax()] if len(scenes) > 1 else None
+    panels = [
+        ("truth", sample.scene, sample.mask, sample.boxes.corners, sample.boxes.label),
+        (
+            "separate",
+            own_scene,
+            pixels.labels(sample.shape),
+            evidence.corners[sure],
+            evidence.label[sure],
+        ),
+        ("joint", joint.scene, joint.labels, joint.corners, joint.label),
+    ]
+    return [captioned(image, [(sample.id, None)])] + [
+        labelled(
+            image, labels, classes, named_boxes(corners, label, classes), f"{title}: {scene or ''}"
+        )
+        for title, scene, labels, corners, label in panels
+    ]

@@ -1,0 +1,116 @@
+"""Labels, boxes and legends painted on photos. It needs no matplotlib, so `predict` starts fast."""
+
+import functools
+import importlib.util
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from holistic.sample import VOID, Category, resize_labels
+from holistic.store.atomic import atomic
+
+_LINE = 18
+
+
+@functools.cache
+def _font() -> ImageFont.FreeTypeFont:
+    """DejaVu, which comes with matplotlib, covers far more scripts than Pillow's own font."""
+    spec = importlib.util.find_spec("matplotlib")
+    assert spec and spec.origin
+    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 12)
+
+
+def palette(classes: Sequence[Category], by_index: bool = False) -> np.ndarray:
+    """Colours for 256 class positions, or the user's indices. Void is cream, as in PASCAL VOC."""
+    colours = np.zeros((VOID + 1, 3), np.uint8)
+    colours[VOID] = (224, 224, 192)
+    for position, category in enumerate(classes):
+        colours[category.index if by_index else position] = ImageColor.getrgb(category.colour)
+    return colours
+
+
+def outlined(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    edges = (np.diff(labels, axis=0, append=labels[-1:]) != 0) | (
+        np.diff(labels, axis=1, append=labels[:, -1:]) != 0
+    )
+    return np.where(edges[..., None], np.uint8(255), image)
+
+
+def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    labels = resize_labels(labels, image.shape)
+    return outlined(cv2.addWeighted(image, 0.45, np.take(colours, labels, axis=0), 0.55, 0), labels)
+
+
+def boxed(image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]]) -> np.ndarray:
+    picture = Image.fromarray(image)
+    draw = ImageDraw.Draw(picture)
+    for (left, top, right, bottom), name in boxes:
+        draw.rectangle(
+            (left, top, max(right - 1, left), max(bottom - 1, top)), outline="yellow", width=2
+        )
+        draw.text((left + 4, top + 2), name, "yellow", _font(), stroke_width=1, stroke_fill="black")
+    return np.asarray(picture)
+
+
+def captioned(image: np.ndarray, keys: Iterable[tuple[str, Sequence[int] | None]]) -> np.ndarray:
+    """The image over a strip of words, each after a swatch if it has a colour."""
+    places, x, y = [], 4.0, 0
+    for text, colour in keys:
+        width = _font().getlength(text) + (_LINE if colour is not None else 0) + 10
+        if x > 4 and x + width > image.shape[1] + 8:
+            x, y = 4, y + _LINE
+        places.append((x, y, text, colour))
+        x += width
+    strip = Image.new("RGB", (image.shape[1], y + _LINE + 2), "white")
+    draw = ImageDraw.Draw(strip)
+    for x, y, text, colour in places:
+        if colour is not None:
+            draw.rectangle((x, y + 4, x + 12, y + 16), tuple(map(int, colour)), "black")
+        draw.text((x + (_LINE if colour is not None else 0), y + 3), text, "black", _font())
+    return np.vstack([image, np.asarray(strip)])
+
+
+def labelled(
+    image: np.ndarray,
+    labels: np.ndarray,
+    classes: Sequence[Category],
+    boxes: Iterable[tuple[Sequence[float], str]] = (),
+    title: str | None = None,
+) -> np.ndarray:
+    """An overlay of class positions, with boxes and a legend."""
+    colours, names = palette(classes), dict(enumerate(c.name for c in classes)) | {VOID: "void"}
+    shown = np.flatnonzero(np.bincount(resize_labels(labels, image.shape).ravel()))
+    keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown)]
+    return captioned(boxed(tinted(image, labels, colours), boxes), keys)
+
+
+def heat(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
+    levels = (255 * (values - low) / max(high - low, 1e-9)).clip(0, 255).astype(np.uint8)
+    return cv2.applyColorMap(resize_labels(levels, shape), cv2.COLORMAP_VIRIDIS)[..., ::-1]
+
+
+def sheet(rows: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
+    """Pictures in a grid."""
+    width, heights = (
+        max(p.shape[1] for row in rows for p in row) + 6,
+        [max(map(len, row)) + 6 for row in rows],
+    )
+    canvas = np.full((sum(heights), width * max(map(len, rows)), 3), 255, np.uint8)
+    for top, row in zip(np.cumsum([0, *heights]), rows, strict=False):
+        for column, picture in enumerate(row):
+            canvas[top : top + len(picture), column * width : column * width + picture.shape[1]] = (
+                picture
+            )
+    return canvas
+
+
+def save_picture(path: str | Path, pixels: np.ndarray, colours: np.ndarray | None = None) -> None:
+    """With `colours`, as a palette image."""
+    picture = Image.fromarray(pixels)
+    if colours is not None:
+        picture.putpalette(colours.tobytes())
+    with atomic(path) as partial:
+        picture.save(partial, compress_level=3, quality=90)

@@ -1,0 +1,66 @@
+"""Writing each table as Parquet, Markdown and LaTeX."""
+
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from holistic.evaluation.precision import AP_RULE
+from holistic.evaluation.tables import COLUMNS, GAIN_COLUMNS
+from holistic.report.published import published_rows
+from holistic.report.text import latex, long_blocks, markdown, plain_block
+from holistic.sample import Category
+from holistic.store.atomic import write_text
+from holistic.store.fingerprint import PACKAGE, code_fingerprint
+from holistic.store.parquet import write_frame
+
+_NOTES = {
+    "segmentation": "Void pixels are left out. average is the mean recall over classes, global the "
+    "share of pixels that are right.",
+    "detection": f"AP follows the {AP_RULE} rule at an overlap of 0.5. ap ranks all boxes by the "
+    "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
+    "is at the full model's false positives per image (fppi).",
+    "scene": "The share of images whose scene type is right.",
+    "cascade": "Depth is the RMS error over all valid points of the ground-truth grid, with no cap. "
+    "Saliency is the share of pixels that are right at full size, averaged over images. inputs and "
+    "inputs_kept are the second layer's size before and after sparsity.",
+    "gains": "Each method less its baseline, with a 95% interval from a paired bootstrap over images.",
+    "confusion": "Scored pixels, and the images they are in, by true and predicted class.",
+    "counts": "The scored images, pixels and boxes of each class.",
+    "sweep": "The best model at each combination of the swept settings.",
+}
+_OTHER_COLUMNS = {
+    "true": "the true class",
+    "predicted": "the predicted class",
+    "pixels": "pixels at the photos' full size",
+    "images": "images with any such pixel",
+    "boxes": "objects that are not marked difficult",
+}
+
+
+def write_table(
+    path: Path, frame: pd.DataFrame, context: Mapping[str, Any], classes: Sequence[Category] = ()
+) -> None:
+    """Beside the Parquet file at `path`. `context` holds a `caption`, and each task's data set
+    under `published_for` if published figures may stand beside it.
+    """
+    name = path.stem
+    if name in ("segmentation", "detection", "scene", "cascade"):
+        published = published_rows(context.get("published_for", {}), classes)
+        frame = pd.concat(
+            [frame, published[published["task"].isin(frame["task"])]], ignore_index=True
+        )
+    note = f"{_NOTES[name]} {context['caption']}".strip()
+    if "std" in frame and (over := set(frame["std_over"][frame["source"] == "measured"].dropna())):
+        note += " ± is the spread over " + (
+            "folds." if "folds" in over else "a bootstrap of the images."
+        )
+    described = _OTHER_COLUMNS | (GAIN_COLUMNS if name == "gains" else COLUMNS)
+    code = f"{version('holistic')}+{code_fingerprint(*PACKAGE.rglob('*.py'))}"
+    columns = {column: described[column] for column in frame}
+    write_frame(path, frame, note, columns=columns, version=code)
+    blocks = list(long_blocks(frame)) if "std" in frame else [plain_block(name.capitalize(), frame)]
+    write_text(path.with_suffix(".md"), markdown(blocks, note))
+    write_text(path.with_suffix(".tex"), latex(blocks, note))

@@ -1,0 +1,104 @@
+"""Tables as Markdown and LaTeX. Names from users' files stay plain text in both."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+_LATEX = {
+    **{sign: "\\" + sign for sign in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "±": r"$\pm$",
+}
+_DIGITS = {"m": 3, "per image": 2}
+
+
+@dataclass(frozen=True)
+class Block:
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def _markdown_text(text: str) -> str:
+    return re.sub(r"([\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", " ".join(text.split()))
+
+
+def _latex_text(text: str) -> str:
+    return "".join(_LATEX.get(sign, sign) for sign in " ".join(text.split()))
+
+
+def markdown(blocks: Sequence[Block], note: str) -> str:
+    parts = []
+    for block in blocks:
+        lines = [[*map(_markdown_text, row)] for row in (block.header, *block.rows)]
+        lines.insert(1, ["---"] + ["--:"] * (len(block.header) - 1))
+        parts += [
+            f"### {_markdown_text(block.title)}",
+            "\n".join(f"| {' | '.join(row)} |" for row in lines),
+        ]
+    return "\n\n".join([*parts, _markdown_text(note)]).rstrip() + "\n"
+
+
+def latex(blocks: Sequence[Block], note: str) -> str:
+    parts = []
+    for block in blocks:
+        header, *rows = (
+            " & ".join(map(_latex_text, row)) + r" \\" for row in (block.header, *block.rows)
+        )
+        parts += [
+            r"\begin{table}\centering",
+            rf"\begin{{tabular}}{{l{'r' * (len(block.header) - 1)}}}",
+            *(r"\hline", header, r"\hline", *rows, r"\hline"),
+            r"\end{tabular}",
+            rf"\caption{{{_latex_text(f'{block.title}. {note}')}}}",
+            r"\end{table}",
+        ]
+    return "\n".join(parts) + "\n"
+
+
+def _figure(value: float, unit: str, spread: float = float("nan")) -> str:
+    digits = _DIGITS.get(unit, 1)
+    text = "" if pd.isna(value) else f"{value:.{digits}f}"
+    return text if pd.isna(spread) else f"{text} ± {spread:.{digits}f}"
+
+
+def _grid(title: str, frame: pd.DataFrame, columns: pd.Series) -> Block:
+    names = frame["method"] + (", " + frame["variant"]).fillna("")
+    spreads = frame["std"].where(frame["label"].isna())
+    texts = map(_figure, frame["value"], frame["unit"], spreads)
+    cells = dict(zip(zip(names, columns, strict=True), texts, strict=True))
+    header = list(dict.fromkeys(columns))
+    rows = [
+        [name, *(cells.get((name, column), "") for column in header)]
+        for name in dict.fromkeys(names)
+    ]
+    return Block(title, ["method", *header], rows)
+
+
+def long_blocks(frame: pd.DataFrame) -> Iterator[Block]:
+    """Summaries, then a block for each metric by class. Published figures stand apart."""
+    several = frame["task"].nunique() > 1
+    metric = (frame["task"] + " " if several else "") + frame["metric"] + " (" + frame["unit"] + ")"
+    origin = ("Published: " + frame["citation"]).fillna("Measured")
+    for title, rows in frame[frame["label"].isna()].groupby(origin, sort=False):
+        yield _grid(str(title), rows, metric[rows.index])
+    for (title, name), rows in frame[frame["label"].notna()].groupby([origin, metric], sort=False):
+        yield _grid(f"{title}; {name} by class", rows, rows["label"])
+
+
+def plain_block(title: str, frame: pd.DataFrame) -> Block:
+    def text(value: object) -> str:
+        return "" if pd.isna(value) else f"{value:+.3g}" if isinstance(value, float) else str(value)
+
+    return Block(
+        title, list(frame.columns), [[*map(text, row)] for row in frame.itertuples(index=False)]
+    )

@@ -1,0 +1,1 @@
+"""The event, depth, scene and saliency tasks, as modules for the cascade."""

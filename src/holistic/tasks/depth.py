@@ -1,0 +1,48 @@
+"""Depth features after Saxena et al.: texture energy, kurtosis, colour and shape of superpixels."""
+
+import cv2
+import numpy as np
+
+from holistic.features.grid import resize
+from holistic.tasks.superpixels import SIDE, Superpixels, positions
+
+GRID = (24, 20)
+_LAWS = np.array([[1, 2, 1], [-1, 0, 1], [-1, 2, -1]], np.float32) / 4
+
+
+def _responses(colours: np.ndarray) -> np.ndarray:
+    """Laws' nine masks on lightness, the two colour channels, and edges at six angles."""
+    light = np.ascontiguousarray(colours[..., 0])
+    laws = [cv2.sepFilter2D(light, -1, across, down) for across in _LAWS for down in _LAWS]
+    across, down = (cv2.Sobel(light, -1, dx, 1 - dx, ksize=5, scale=1 / 64) for dx in (1, 0))
+    angles = np.pi * np.arange(6) / 6
+    edges = [across * float(np.cos(angle)) + down * float(np.sin(angle)) for angle in angles]
+    return cv2.merge([*laws, *cv2.split(colours)[1:], *edges])
+
+
+def depth_features(superpixels: Superpixels) -> np.ndarray:
+    squares = _responses(superpixels.colours) ** 2
+    energy, fourth = superpixels.means(squares), superpixels.means(squares * squares)[0]
+    place, colour = (
+        superpixels.means(positions((SIDE, SIDE))),
+        superpixels.means(superpixels.colours),
+    )
+    spreads = [np.sqrt(np.maximum(level[:, 2:] - level[:, :2] ** 2, 0)) for level in place]
+    by_superpixel = [
+        np.log(energy[0] + 0.05),
+        np.log(fourth / (energy[0] ** 2 + 1e-3) + 1),
+        np.log(energy[2] + 0.05),
+        colour[0] / 10,
+        colour[2] / 10,
+        *spreads,
+        *(level[:, [0, 2, 3]] for level in place[1:]),
+    ]
+    point = positions(GRID)
+    maps = superpixels.on_grid(np.hstack(by_superpixel), GRID)
+    return np.dstack([maps, point, point[..., :1] ** 3, point[..., :1] * point[..., 3:]])
+
+
+def depth_labels(depth: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:
+    """The mean of the known depths around each point of a grid, or NaN."""
+    known = resize(depth > 0, grid)
+    return resize(depth, grid) / np.where(known > 0.25, known, np.nan)

@@ -1,0 +1,93 @@
+"""One target task of the paper's cascade: its first layer, its variants and its answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.cascade.first_layer import Evidence, fit_first_layer
+from holistic.cascade.model import FittedCascade
+from holistic.cascade.stack import Stack
+from holistic.cascade.task import Data, module_scores
+from holistic.features.grid import grid_shape, resize
+from holistic.features.guided import guided_maps
+from holistic.folds import Role
+from holistic.sample import Sample
+from holistic.tasks.event import gist_axes
+from holistic.tasks.inputs import TASKS, Described, task_labels
+from holistic.tasks.modules import Scorer
+
+
+@dataclass(frozen=True)
+class StoredModule:
+    task: str
+    scorer: Scorer
+    classes: list[str] | None
+
+
+@dataclass(frozen=True)
+class Modules:
+    """A target's first-layer modules, and the event module's principal axes of GIST."""
+
+    target: str
+    modules: list[StoredModule]
+    gist_axes: np.ndarray | None
+
+    @property
+    def classes(self) -> dict[str, np.ndarray | None]:
+        return {m.task: None if m.classes is None else np.array(m.classes) for m in self.modules}
+
+    def inputs(self, images: Described) -> dict[str, np.ndarray]:
+        return images.inputs(self.gist_axes, list(self.classes))
+
+    def scores(self, inputs: Mapping[str, np.ndarray], stack: Stack | None) -> np.ndarray:
+        """The cascade's scores or, without a stack, those of the target's own module."""
+        scorers = {module.task: module.scorer for module in self.modules}
+        if stack is None:
+            return module_scores(
+                scorers[self.target], inputs[self.target], self.classes[self.target]
+            )
+        return FittedCascade(scorers, self.classes, stack).scores(inputs)
+
+
+@dataclass(frozen=True)
+class TaskImages:
+    images: Described
+    samples: Mapping[str, Sample]
+    roles: Mapping[str, Role]
+
+
+def fit_modules(
+    target: str, training: Mapping[str, TaskImages], datasets: Mapping[str, str], seed: int
+) -> tuple[Modules, Evidence]:
+    """`training` holds each task's images, none of which is scored for the target."""
+    events = training["event"].images if "event" in training else None
+    axes, data = gist_axes(events.stacked("gist")) if events and not events.deep else None, {}
+    for task, own in training.items():
+        features = own.images.inputs(axes, list(training) if task == target else [task])
+        data[task] = Data(
+            features,
+            task_labels(task, list(own.samples.values()), features[task].shape[1:3]),
+            np.array([f"{datasets[task]}/{name}" for name in own.samples]),
+            np.array([own.roles[name].fold for name in own.samples]),
+        )
+    first = fit_first_layer([TASKS[task] for task in training], data, target, seed)
+    modules = [
+        StoredModule(
+            task, first.modules[task].scorer, None if classes is None else list(map(str, classes))
+        )
+        for task, classes in first.classes.items()
+    ]
+    return Modules(target, modules, axes), first.evidence
+
+
+def depth_map(scores: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    return np.maximum(resize(scores[..., 0], shape), 0)
+
+
+def saliency_map(scores: np.ndarray, image: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """From 0 to 1, following the image's edges; salient above a half."""
+    (sharp,) = guided_maps(
+        image, resize(scores[..., 0], grid_shape(grid_shape(image.shape)))[..., None]
+    )
+    return resize((0.5 + sharp / 2).clip(0, 1), shape)

@@ -1,0 +1,5 @@
+from holistic.cli.job import Job
+from holistic.sample import Category
+
+job = Job(snakemake)
+job.write(*(Category(**fields) for fields in job.settings["classes"]))

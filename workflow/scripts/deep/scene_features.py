@@ -1,0 +1,7 @@
+from holistic.cli.job import Job
+from holistic.features.patches import Patches
+from holistic.scenes.classifier import SceneFeatures
+
+job = Job(snakemake)
+patches = job.images("patches", Patches)
+job.write_each(patches, lambda name: SceneFeatures.of(patches[name].vector))
