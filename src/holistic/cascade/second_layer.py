@@ -7,6 +7,7 @@ import numpy as np
 from holistic.cascade.solvers import lasso_path, ridge_path
 from holistic.folds import FOLDS
 
+_JITTER = 1e-3
 _PATIENCE = 2
 _LASSO = np.geomspace(0.3, 0.001, 12)
 _RIDGE = np.geomspace(300, 0.003, 11)
@@ -61,13 +62,11 @@ class Regression:
             count = int(sizes[others].sum())
             gram = (whole - self._grams[chain] if chain >= 0 else whole) / count
             moment = moments[others].sum(axis=0) / count
-            inverse = np.linalg.inv(gram[:free, :free] + 1e-4 * np.eye(free)).astype(np.float32)
+            # Class probabilities sum to 1, so the free columns need a little ridge too.
+            gram = gram + _JITTER * np.eye(len(gram))
+            inverse = np.linalg.inv(gram[:free, :free])
             through, base = inverse @ gram[:free, rest], inverse @ moment[:free]
-            reduced = (
-                gram[rest][:, rest]
-                - gram[rest, :free] @ through
-                + np.float32(1e-4) * np.eye(len(rest), dtype=np.float32)
-            )
+            reduced = (gram[rest][:, rest] - gram[rest, :free] @ through).astype(np.float32)
             solver = lasso_path if sparse else ridge_path
             path = np.zeros((len(penalties), *moment.shape), np.float32)
             if len(rest):

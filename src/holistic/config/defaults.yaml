@@ -24,12 +24,12 @@ crf:
   counts: tree
   decode: marginal
   l2: 1
-  class_l2: 30
-  balance: 0.5
+  class_l2: 100
+  balance: 0.7
   area_power: 1
   link_segments: false
   loss: {segmentation: 1, presence: 1, scene: 1, detection: 1}
-  loyalty: 6
+  loyalty: 4
 rows: {taus: [], box_classes: []}
 cascade:
   lambda: null
@@ -45,7 +45,7 @@ deep:
   unaries: {balance: 0.3}
   segments: {evidence_weight: 40}
   detection: {propose: false}
-  crf: {loyalty: 1}
+  crf: {balance: 0.3, loyalty: 1}
 
 datasets:
   demo:

@@ -19,6 +19,7 @@ from holistic.jit import kernel
 from holistic.parallel import thread_map
 
 _GRAPHS_A_TASK = 16
+_SWEEPS_A_STEP = 10
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def learn(
     objective = Objective(examples, len(centre), epsilon, counts)
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        value, rows = objective(weights, min(0.03, 3 * tolerance**0.5), 30)
+        value, rows = objective(weights, min(0.03, 3 * tolerance**0.5), _SWEEPS_A_STEP)
         pull = penalty * (weights - centre)
         return value + pull @ (weights - centre) / 2, rows.sum(axis=0) + pull, rows
 

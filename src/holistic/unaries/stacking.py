@@ -1,4 +1,8 @@
-"""The default unary: a segment's class, given pixel and region scores for it and its surroundings."""
+"""The classic unary: a segment's class, given pixel and region scores for it and its surroundings.
+
+All classes share one weight for each source. Weights by class fit the held-out scores better, but
+do worse on new images when there are only a few hundred to learn from.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,8 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.folds import cross_fit
-from holistic.learners.linear import log_softmax, softmax
-from holistic.learners.network import Network, Schedule, fit_network
+from holistic.learners.linear import log_softmax
 from holistic.seeds import generator
 from holistic.segments.pooling import borders, merge
 from holistic.segments.regions import Regions
@@ -16,31 +19,34 @@ from holistic.unaries.regions import RegionScores
 from holistic.unaries.sampling import class_weights
 from holistic.unaries.unary import Unary
 
-_MOST_NUMBERS = 60_000_000
-_SCHEDULE = Schedule(hidden=128, steps=1000, rate=1e-3, decay=1.0, dropout=0.3)
+_MOST_NUMBERS = 30_000_000
+_PULL = 10
 
 
 @dataclass(frozen=True)
 class Opinions:
-    """`scores` about each segment (segments, sources, classes), and its place and size (`layout`)."""
+    """Pooled `pixel` probabilities and `region` scores, each (segments, 5, classes): for the regions
+    around a segment at the four levels, and for its neighbours.
+    """
 
-    scores: np.ndarray
-    layout: np.ndarray
+    pixel: np.ndarray
+    region: np.ndarray
 
     @property
-    def flat(self) -> np.ndarray:
-        return np.hstack([self.scores.reshape(len(self.layout), -1), self.layout])
+    def sources(self) -> np.ndarray:
+        """Each opinion on two scales, since neither is linear in the log-odds."""
+        softened = 3 * np.sqrt(np.maximum(10 * self.region, 0) + 0.3)
+        return np.concatenate([np.log(self.pixel + 1e-3), 4 * self.pixel, 10 * self.region, softened], axis=1)
 
 
 @dataclass(frozen=True)
 class Stacker:
-    """One weight a source, shared by all classes, and a network that corrects their sum."""
+    """The `trust` in each source of opinion."""
 
     trust: np.ndarray
-    correction: Network
 
     def __call__(self, opinions: Opinions) -> Unary:
-        return Unary(log_softmax(self.trust @ opinions.scores + self.correction(opinions.flat)))
+        return Unary(log_softmax(self.trust @ opinions.sources))
 
 
 def gather_opinions(regions: Regions, pixels: PixelScores, scores: RegionScores) -> Opinions:
@@ -50,30 +56,23 @@ def gather_opinions(regions: Regions, pixels: PixelScores, scores: RegionScores)
     contact = np.eye(regions.count, dtype=np.float32)
     contact[first, second] = contact[second, first] = length
     contact /= contact.sum(axis=1, keepdims=True)
-    sources = [
-        *(np.log(level + 1e-3) for level in (*pooled, contact @ pooled[0])),
-        *(10 * level for level in (*scores.scores, contact @ scores.scores[0])),
-    ]
-    y, x = np.meshgrid(*[np.linspace(-1, 1, 32, dtype=np.float32)] * 2, indexing="ij")
-    place = regions.sums(np.dstack([y, y * y, x * x, np.maximum(abs(x), abs(y)) == 1])) / areas
-    layout = np.hstack([place, np.log(areas / areas.sum())])
-    return Opinions(np.stack(sources, axis=1), layout.astype(np.float32))
+    return Opinions(*(np.stack([*levels, contact @ levels[0]], axis=1) for levels in (pooled, scores.scores)))
 
 
-def _fit_trust(scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+def _fit_trust(sources: np.ndarray, targets: np.ndarray) -> Stacker:
     """Conditional logistic regression, pulled towards trusting the first source alone."""
     from scipy.optimize import minimize
 
-    columns = np.ascontiguousarray(scores.transpose(1, 0, 2)).reshape(scores.shape[1], -1)
-    mass, start = targets.sum(axis=1, keepdims=True), np.eye(scores.shape[1])[0]
+    columns = np.ascontiguousarray(sources.transpose(1, 0, 2)).reshape(sources.shape[1], -1)
+    mass, start = targets.sum(axis=1, keepdims=True), np.eye(sources.shape[1])[0]
 
     def loss(trust: np.ndarray) -> tuple[float, np.ndarray]:
         logs = log_softmax((trust.astype(np.float32) @ columns).reshape(targets.shape))
         slope, pull = columns @ (np.exp(logs) * mass - targets).ravel(), trust - start
-        return 5 * pull @ pull - (targets * logs).sum(dtype=float), slope + 10 * pull
+        return _PULL * pull @ pull / 2 - (targets * logs).sum(dtype=float), slope + _PULL * pull
 
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-5})
-    return found.x.astype(np.float32)
+    return Stacker(found.x.astype(np.float32))
 
 
 def fit_stackers(
@@ -85,25 +84,10 @@ def fit_stackers(
     seed: int,
 ) -> list[Stacker]:
     """A stacker without each fold, and one on all. The opinions must be held-out ones."""
-    areas = np.vstack(class_areas)
-    rows = np.flatnonzero(areas.any(axis=1))
-    most = _MOST_NUMBERS // opinions[0].flat.shape[1]
-    rows = np.sort(generator(seed, "stacker").permutation(rows)[:most])
-    data = Opinions(
-        np.vstack([o.scores for o in opinions])[rows], np.vstack([o.layout for o in opinions])[rows]
-    )
-    masses = areas[rows] * class_weights(areas.sum(axis=0), balance)
+    most, rng = _MOST_NUMBERS // (len(opinions) * opinions[0].sources[0].size) + 1, generator(seed, "stacker")
+    rows = [rng.permutation(np.flatnonzero(areas.any(axis=1)))[:most] for areas in class_areas]
+    sources = np.vstack([image.sources[own] for image, own in zip(opinions, rows, strict=True)])
+    areas = np.vstack([image[own] for image, own in zip(class_areas, rows, strict=True)])
+    masses = areas * class_weights(areas.sum(axis=0), balance)
     masses = (masses / masses.sum(axis=1).mean()).astype(np.float32)
-
-    def fit(kept: np.ndarray) -> Stacker:
-        targets, mass = masses[kept], masses[kept].sum(axis=1, keepdims=True)
-        trust = _fit_trust(data.scores[kept], targets)
-        offset = trust @ data.scores[kept]
-
-        def slope(outputs: np.ndarray, batch: np.ndarray) -> np.ndarray:
-            return softmax(outputs + offset[batch]) * mass[batch] - targets[batch]
-
-        rng = generator(seed, "stacker", "network")
-        return Stacker(trust, fit_network(data.flat[kept], areas.shape[1], slope, _SCHEDULE, rng))
-
-    return cross_fit(fit, np.repeat(fold, [len(image) for image in class_areas])[rows])
+    return cross_fit(lambda kept: _fit_trust(sources[kept], masses[kept]), np.repeat(fold, list(map(len, rows))))
