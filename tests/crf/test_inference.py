@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from graphs import all_scores, paper_graph, small_graph, toulbar2_problem
 from scipy.optimize import minimize
 from scipy.special import entr, logsumexp, softmax
 
+from graphs import all_scores, paper_graph, small_graph, toulbar2_problem
 from holistic.crf import Graph, marginals, solve
 
 

@@ -9,7 +9,7 @@ from holistic.seeds import generator
 
 _IMAGE_LANDMARKS = 1000
 _POINT_LANDMARKS = 400
-_RIDGE = 1.0
+_RIDGE = 1.5
 
 
 class Corrector:

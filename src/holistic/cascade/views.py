@@ -11,7 +11,7 @@ import numpy as np
 from holistic.cascade.task import at_points
 
 COARSE = 4
-_MOST_POOLED = 1600
+_MOST_POOLED = 2000
 
 
 def coarse(maps: np.ndarray, side: int) -> np.ndarray:

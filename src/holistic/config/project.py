@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from holistic.config.settings import (
+    USER_CONFIG,
     Settings,
     checked,
     defaults,
     lookup,
     nested,
     overlay,
+    read_yaml,
     reserved_names,
 )
 from holistic.datasets.catalogue import Catalogue, Entry
@@ -29,6 +31,10 @@ _CASCADE_ROWS = {
     "sparse_ccm": {"sparse": True, "rounds": 0},
     "sparse_ccm_feedback": {"sparse": True},
 }
+
+
+def user_config() -> Any:
+    return read_yaml(USER_CONFIG) if USER_CONFIG.exists() else None
 
 
 def has_deep_extra() -> bool:

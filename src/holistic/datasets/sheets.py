@@ -12,6 +12,7 @@ from pathlib import Path
 from holistic.datasets.files import read_text
 from holistic.errors import InputError
 
+_ESCAPE = re.compile(r"^'(?=[=+@-])")
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True),
     **dict.fromkeys(("false", "no", "n", "0", "0.0", ""), False),
@@ -57,7 +58,9 @@ class Row:
 def _rows(text: str, separator: str, path: Path) -> list[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+        return [
+            (reader.line_num, [_ESCAPE.sub("", cell.strip()) for cell in row]) for row in reader
+        ]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from holistic.boxes import area, extent, overlap, rescale
 from holistic.detection.detections import Detections, small_mask, suppress
-from holistic.features.grid import resize
 from holistic.features.patches import Patches
 from holistic.learners.network import Network, Schedule, fit_network
 from holistic.sample import Sample, resize_labels

@@ -88,12 +88,14 @@ class Box:
 class JointPrediction:
     """`labels` holds each pixel's class index, at the photo's size; `classes` gives their names.
 
-    `presence` and `scenes` hold a probability for each class and each scene type.
+    `boxes` are the `candidates` that the model accepts, best first. `presence` and `scenes` hold a
+    probability for each class and each scene type.
     """
 
     labels: np.ndarray
     classes: dict[int, str]
     boxes: list[Box]
+    candidates: list[Box]
     presence: dict[str, float]
     scene: str | None
     scenes: dict[str, float]
@@ -122,19 +124,21 @@ class JointPipeline:
         answer, names = self.joint(evidence), [category.name for category in self.classes]
         labels = refine(image, answer.segment[regions.segment], pixels, self.joint.loyalty)
         corners = rescale(evidence.corners, image.shape, photo.shape)
+        order = np.argsort(-answer.box_probability, kind="stable")
         boxes = [
             Box(
                 names[evidence.label[row]],
                 float(answer.box_probability[row]),
                 *corners[row].tolist(),
             )
-            for row in np.flatnonzero(answer.on)
+            for row in order
         ]
         scenes = self.scene_classifier.scenes
         return JointPrediction(
             enlarge(np.array([c.index for c in self.classes], np.uint8)[labels], photo.shape),
             {category.index: category.name for category in self.classes},
-            sorted(boxes, key=lambda box: -box.probability),
+            [box for box, on in zip(boxes, answer.on[order], strict=True) if on],
+            boxes,
             dict(zip(names, answer.presence_probability.tolist(), strict=True)),
             scenes[answer.scene] if answer.scene >= 0 else None,
             dict(zip(scenes, answer.scene_probability.tolist(), strict=False)),

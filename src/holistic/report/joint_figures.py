@@ -11,7 +11,7 @@ from holistic.evaluation.outcomes import Outcome
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.report.charts import chart, confusion_matrix, log_axis, matrix, node
-from holistic.report.painting import captioned, heat, labelled, save_picture, sheet
+from holistic.report.painting import captioned, heat, labelled, named_boxes, save_picture, sheet
 from holistic.sample import Category, Sample
 from holistic.store.parquet import write_frame
 from holistic.unaries.pixels import PixelScores
@@ -137,12 +137,6 @@ def best_and_worst(outcomes: Sequence[Outcome]) -> tuple[list[str], list[str]]:
         merit[outcome.id] = recall.mean() + 0.02 * len(recall) if len(recall) else 0.5
     order = sorted(merit, key=merit.__getitem__)
     return order[::-1][:_GALLERY], order[:_GALLERY]
-
-
-def named_boxes(
-    corners: np.ndarray, label: np.ndarray, classes: Sequence[Category]
-) -> list[tuple[Sequence[float], str]]:
-    return [(box, classes[k].name) for box, k in zip(corners.tolist(), label, strict=True)]
 
 
 def gallery_row(

@@ -44,6 +44,12 @@ def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.nda
     return outlined(cv2.addWeighted(image, 0.45, np.take(colours, labels, axis=0), 0.55, 0), labels)
 
 
+def named_boxes(
+    corners: np.ndarray, label: np.ndarray, classes: Sequence[Category]
+) -> list[tuple[Sequence[float], str]]:
+    return [(box, classes[k].name) for box, k in zip(corners.tolist(), label, strict=True)]
+
+
 def boxed(image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]]) -> np.ndarray:
     picture = Image.fromarray(image)
     draw = ImageDraw.Draw(picture)

@@ -3,10 +3,11 @@
 import cv2
 import numpy as np
 
-from holistic.features.grid import resize
+from holistic.features.grid import blur, resize
 from holistic.tasks.superpixels import SIDE, Superpixels, positions
 
 GRID = (24, 20)
+_TELLING = [0, 1, 2, 3, 4, 6, 8, 11, 14]
 _LAWS = np.array([[1, 2, 1], [-1, 0, 1], [-1, 2, -1]], np.float32) / 4
 
 
@@ -39,7 +40,11 @@ def depth_features(superpixels: Superpixels) -> np.ndarray:
     ]
     point = positions(GRID)
     maps = superpixels.on_grid(np.hstack(by_superpixel), GRID)
-    return np.dstack([maps, point, point[..., :1] ** 3, point[..., :1] * point[..., 3:]])
+    # One patch says little of its distance; its surround, column, row and image say more.
+    own = np.dstack([maps[..., _TELLING], superpixels.on_grid(colour[0][:, 1:] / 10, GRID)])
+    context = [np.broadcast_to(own.mean(axis, keepdims=True), own.shape) for axis in (0, 1, (0, 1))]
+    bends = [point[..., :1] ** 3, point[..., :1] * point[..., 3:]]
+    return np.dstack([maps, blur(np.ascontiguousarray(own), 2.5), *context, point, *bends])
 
 
 def depth_labels(depth: np.ndarray, grid: tuple[int, ...]) -> np.ndarray:

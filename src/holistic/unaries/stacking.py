@@ -36,7 +36,9 @@ class Opinions:
     def sources(self) -> np.ndarray:
         """Each opinion on two scales, since neither is linear in the log-odds."""
         softened = 3 * np.sqrt(np.maximum(10 * self.region, 0) + 0.3)
-        return np.concatenate([np.log(self.pixel + 1e-3), 4 * self.pixel, 10 * self.region, softened], axis=1)
+        return np.concatenate(
+            [np.log(self.pixel + 1e-3), 4 * self.pixel, 10 * self.region, softened], axis=1
+        )
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,9 @@ def gather_opinions(regions: Regions, pixels: PixelScores, scores: RegionScores)
     contact = np.eye(regions.count, dtype=np.float32)
     contact[first, second] = contact[second, first] = length
     contact /= contact.sum(axis=1, keepdims=True)
-    return Opinions(*(np.stack([*levels, contact @ levels[0]], axis=1) for levels in (pooled, scores.scores)))
+    return Opinions(
+        *(np.stack([*levels, contact @ levels[0]], axis=1) for levels in (pooled, scores.scores))
+    )
 
 
 def _fit_trust(sources: np.ndarray, targets: np.ndarray) -> Stacker:
@@ -84,10 +88,15 @@ def fit_stackers(
     seed: int,
 ) -> list[Stacker]:
     """A stacker without each fold, and one on all. The opinions must be held-out ones."""
-    most, rng = _MOST_NUMBERS // (len(opinions) * opinions[0].sources[0].size) + 1, generator(seed, "stacker")
+    most, rng = (
+        _MOST_NUMBERS // (len(opinions) * opinions[0].sources[0].size) + 1,
+        generator(seed, "stacker"),
+    )
     rows = [rng.permutation(np.flatnonzero(areas.any(axis=1)))[:most] for areas in class_areas]
     sources = np.vstack([image.sources[own] for image, own in zip(opinions, rows, strict=True)])
     areas = np.vstack([image[own] for image, own in zip(class_areas, rows, strict=True)])
     masses = areas * class_weights(areas.sum(axis=0), balance)
     masses = (masses / masses.sum(axis=1).mean()).astype(np.float32)
-    return cross_fit(lambda kept: _fit_trust(sources[kept], masses[kept]), np.repeat(fold, list(map(len, rows))))
+    return cross_fit(
+        lambda kept: _fit_trust(sources[kept], masses[kept]), np.repeat(fold, list(map(len, rows)))
+    )

@@ -3,3 +3,4 @@
 rerun-triggers: [mtime, params, input]
 rerun-incomplete: true
 scheduler: greedy
+cores: all

@@ -1,0 +1,3 @@
+from holistic.cli.main import app
+
+app(prog_name="holistic")

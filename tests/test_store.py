@@ -1,0 +1,105 @@
+import ast
+import dataclasses
+import typing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from holistic.evaluation.tables import Measure, long_table
+from holistic.pipeline.cascade import CascadePipeline
+from holistic.pipeline.joint import JointPipeline
+from holistic.report.published import published_rows
+from holistic.report.tables import write_table
+from holistic.store.atomic import atomic
+from holistic.store.codec import fields
+from holistic.store.fingerprint import PACKAGE
+from holistic.store.models import FORMAT
+from holistic.store.parquet import read_records, write_records
+from holistic.store.sheets import write_csv
+
+
+@dataclasses.dataclass
+class Inner:
+    values: np.ndarray
+
+
+@dataclasses.dataclass
+class Outer:
+    name: str | None
+    inner: Inner | None
+    many: list[Inner]
+
+
+def test_records_come_back_as_written(tmp_path):
+    records = [
+        Outer("é", Inner(np.ones((2, 0, 3), np.float16)), []),
+        Outer(None, None, [Inner(np.array([True, False])), Inner(np.eye(2, dtype=bool))]),
+    ]
+    write_records(tmp_path / "a.parquet", records)
+    assert repr(read_records(tmp_path / "a.parquet", Outer)) == repr(records)
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "a").write_text("old")
+    with pytest.raises(ZeroDivisionError), atomic(tmp_path / "a") as partial:
+        partial.write_text(str(partial.write_text("half") / 0))
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def layout(kind, seen):
+    for part in typing.get_args(kind):
+        layout(part, seen)
+    if dataclasses.is_dataclass(kind):
+        seen[kind.__name__] = " ".join(fields(kind))
+        for field in fields(kind).values():
+            layout(field, seen)
+    return "".join(f"{name}: {names}\n" for name, names in sorted(seen.items()))
+
+
+def test_stored_models_keep_their_layout():
+    """If this fails, users' models no longer open: raise `FORMAT`, and add a migration."""
+    recorded = Path(__file__).with_name(f"model_format_{FORMAT}.txt").read_text()
+    assert layout(tuple[JointPipeline, CascadePipeline], {}) == recorded
+
+
+def test_kernels_call_only_kernels_of_their_own_module():
+    trees = [ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")]
+    kernels = [
+        [
+            f
+            for f in tree.body
+            if any("kernel" in ast.unparse(d) for d in getattr(f, "decorator_list", []))
+        ]
+        for tree in trees
+    ]
+    everywhere = {function.name for own in kernels for function in own}
+    assert len(everywhere) > 30
+    for own in kernels:
+        calls = {
+            ast.unparse(n.func)
+            for function in own
+            for n in ast.walk(function)
+            if isinstance(n, ast.Call)
+        }
+        assert calls & everywhere <= {function.name for function in own}
+
+
+def test_names_stay_text(tmp_path):
+    name = r"<b>a|b</b> \input{x} 5% $_"
+    table = long_table(
+        [Measure("scene", "full", None, "accuracy", np.ones(3), {name: np.ones(3)})], 0
+    )
+    write_table(tmp_path / "scene.parquet", table, {"caption": ""})
+    assert pd.read_parquet(tmp_path / "scene.parquet").label[1] == name
+    assert r"\<b\>a\|b\</b\> \\input{x} 5% \$\_" in (tmp_path / "scene.md").read_text()
+    assert r"\textbackslash{}input\{x\} 5\% \$\_" in (tmp_path / "scene.tex").read_text()
+    write_csv(tmp_path / "a.csv", [(1, "=SUM(A1), b")])
+    assert (tmp_path / "a.csv").read_text() == '1,"\'=SUM(A1), b"\n'
+
+
+def test_published_figures_stand_only_beside_their_own_data():
+    rows = published_rows({"scene": "scene8", "event": "sports8"})
+    assert set(rows.task) == {"scene"}
+    assert rows[rows.method == "sparse_ccm_feedback"].value.item() == 85.3

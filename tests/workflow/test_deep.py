@@ -1,0 +1,44 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import holistic
+from holistic.config.project import has_deep_extra
+from projects import SMALL, Workspace, figure, write_folders
+
+
+@pytest.mark.skipif(not has_deep_extra(), reason="needs the deep extra")
+def test_cross_validation_with_the_real_backbone(tmp_path):
+    workspace = Workspace(tmp_path)
+    write_folders(tmp_path / "photos", 24, split=False)
+    (tmp_path / "photos/scenes.csv").unlink()
+    workspace.configure(folds=2, backbone_side=168, **SMALL)
+    assert "with deep features" in workspace.holistic("init", "photos", "--name", "own")
+    assert pd.read_csv(tmp_path / "config/own.folds.csv").fold.value_counts().min() >= 10
+    workspace.run()
+    table = workspace.table("segmentation", "own/deep")
+    assert figure(table, "full", "global") > 70
+    assert set(table.std_over.dropna()) == {"folds"}
+    model = tmp_path / "results/own/deep/model"
+    assert len(json.loads((model / "model.json").read_text())["backbone"]["revision"]) == 40
+    found = holistic.load(model).predict(tmp_path / "photos/images/000.png")
+    assert found.classes[found.labels[0, 0]] == "sky"
+
+
+def test_without_the_extra_it_stops_with_the_install_command(copy, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
+    copy.environment["PYTHONPATH"] = str(tmp_path)
+    output = copy.run("--config", "features=deep", fails=True)
+    assert "pip install" in output
+    assert "Job stats" not in output
+
+
+def test_classic_prediction_imports_neither_torch_nor_scikit_learn(built):
+    code = (
+        "import holistic, sys; holistic.load('results/own/classic/model').predict('photos/images/000.png');"
+        "assert not {'torch', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=built.folder, check=True)

@@ -1,0 +1,128 @@
+import json
+import shutil
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from pycocotools.coco import COCO
+
+import holistic
+from holistic.errors import InputError
+from holistic.evaluation.tables import COLUMNS
+from holistic.store.parquet import read_metadata
+from projects import figure, save
+
+MODEL = "results/own/classic/model"
+
+
+def test_tables_have_every_row_and_the_joint_model_helps(built):
+    table = built.table("segmentation")
+    assert list(table.columns) == list(COLUMNS)
+    assert {"pixel", "x", "xyz", "xyzs", "xyzb", "full"} <= set(table.method)
+    assert set(table.source) == {"measured"}
+    assert figure(table, "full", "average") > figure(table, "pixel", "average") > 30
+    gains = built.table("gains").query(
+        "method == 'full' and baseline == 'pixel' and metric == 'global'"
+    )
+    assert gains.value.item() == pytest.approx(
+        figure(table, "full", "global") - figure(table, "pixel", "global")
+    )
+    assert gains.low.item() < gains.value.item() < gains.high.item()
+    assert figure(built.table("detection"), "detector", "ap") > 20
+    cascade = built.table("cascade", "pair/classic").query("task == 'depth'")
+    assert figure(cascade, "sparse_ccm_feedback", "rmse") < figure(cascade, "chance", "rmse")
+
+
+def test_tables_record_how_they_were_made(built):
+    about = read_metadata(built.folder / "results/own/classic/tables/scene.parquet")
+    assert about["version"].startswith("0.")
+    assert about["settings"]["config"]["segments"]["count"] == 16
+    assert {"seed", "data"} <= set(about["settings"])
+
+
+def test_every_parquet_file_opens_in_pandas_and_duckdb(built):
+    paths = list(built.folder.glob("results/**/*.parquet"))
+    assert len(paths) > 80
+    for path in paths:
+        assert len(pd.read_parquet(path)) == len(duckdb.read_parquet(str(path)).arrow().read_all())
+        assert read_metadata(path)["about"]
+
+
+def test_predict_and_evaluate_reproduce_the_full_row(built, tmp_path):
+    built.holistic("predict", MODEL, "photos/images", "--out", tmp_path / "labels", "--coco")
+    assert pd.read_csv(tmp_path / "labels/classes.csv")["index"].tolist() == list(range(1, 18, 2))
+    assert len(COCO(tmp_path / "labels/coco.json").imgs) == 36
+    expected = figure(built.table("segmentation"), "full", "average")
+    for source, method in ((tmp_path / "labels", "labels"), (MODEL, "full")):
+        built.holistic("evaluate", source, "own", "--out", tmp_path / method)
+        table = pd.read_parquet(tmp_path / method / "segmentation.parquet")
+        assert figure(table, method, "average") == pytest.approx(expected)
+    for name, metric in (("detection", "ap"), ("scene", "accuracy")):
+        table = pd.read_parquet(tmp_path / f"full/{name}.parquet")
+        assert figure(table, "full", metric) == pytest.approx(
+            figure(built.table(name), "full", metric)
+        )
+
+
+def test_predict_mirrors_folders_and_goes_on_past_a_bad_file(built, tmp_path):
+    photo = Image.open(built.folder / "photos/images/000.png")
+    save(tmp_path / "in/été/a.b.JPG", photo.resize((1600, 1200)))
+    save(tmp_path / "in/same.png", photo.convert("L"))
+    save(tmp_path / "in/same.bmp", photo.resize((3, 2)))
+    save(tmp_path / "in/flat.png", np.zeros((40, 900, 3), np.uint8))
+    (tmp_path / "in/broken.jpg").write_text("no photo")
+    moved = shutil.copytree(built.folder / MODEL, tmp_path / "moved")
+    output = built.holistic(
+        "predict", moved, tmp_path / "in", "--out", tmp_path / "out", fails=True
+    )
+    assert "broken.jpg: cannot be decoded" in output
+    labels = Image.open(tmp_path / "out/été/a.b.labels.png")
+    assert (labels.mode, labels.size) == ("P", (1600, 1200))
+    assert len(list(tmp_path.glob("out/same*.labels.png"))) == 2
+    assert pd.read_parquet(tmp_path / "out/presence.parquet").image.nunique() == 4
+
+
+def test_a_cascade_predicts_at_the_photos_size(built, tmp_path):
+    built.holistic(
+        "predict", "results/pair/classic/model", "photos/images/003.png", "--out", tmp_path
+    )
+    found = holistic.load(built.folder / "results/pair/classic/model").predict(
+        built.folder / "photos/images/003.png"
+    )
+    assert np.asarray(Image.open(tmp_path / "003.depth.tif")) == pytest.approx(
+        found.depth, rel=1e-4
+    )
+    assert found.depth.shape == (120, 160)
+    assert found.depth[:10].mean() > 2 * found.depth[-10:].mean()
+    assert pd.read_parquet(tmp_path / "labels.parquet").scene.item() == found.scene
+
+
+def test_damaged_and_newer_models_are_refused(built, tmp_path):
+    model = shutil.copytree(built.folder / MODEL, tmp_path / "model")
+    (model / "model.parquet").write_bytes(b"PAR1")
+    with pytest.raises(InputError, match="damaged"):
+        holistic.load(model)
+    (model / "model.json").write_text(json.dumps({"format": 99, "kind": "joint"}))
+    with pytest.raises(InputError, match="later version"):
+        holistic.load(model)
+
+
+def test_inspect(built, tmp_path):
+    text = built.holistic("inspect", "results/own/classic/steps/test/segments/test-1of1.parquet")
+    assert "super-segments" in text
+    assert "array (120, 160)" in text
+    assert "camel" in built.holistic("inspect", MODEL)
+    text = built.holistic(
+        "inspect", "results/own/classic", "--image", "003", "--out", tmp_path / "a.png"
+    )
+    assert "class presence: " in text
+    assert Image.open(tmp_path / "a.png").width > 600
+
+
+def test_the_report_holds_tables_and_figures(copy):
+    copy.run("--report", "report.html")
+    page = (copy.folder / "report.html").read_text()
+    assert "segmentation.md" in page
+    assert "task_graph.png" in page
