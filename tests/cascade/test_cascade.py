@@ -61,8 +61,11 @@ def planted(count, seed):
     return features, labels | {"noise": features["noise"][:, 0] + rng.normal(size=count)}
 
 
-def planted_data(count=400):
-    sets = {name: planted(count, seed) for seed, name in enumerate(("target", "helper", "noise"))}
+def planted_data(first_seed=3, count=400):
+    sets = {
+        name: planted(count, first_seed + seed)
+        for seed, name in enumerate(("target", "helper", "noise"))
+    }
     return {name: Data(features, labels[name]) for name, (features, labels) in sets.items()}
 
 
@@ -97,6 +100,15 @@ def test_random_labels_stay_at_chance_in_every_round(sparse):
     losses = Cascade(tasks(SVC()), "target", sparse=sparse).fit(data).fitted_.stack.losses
     assert len(losses) >= 3
     assert losses.min() > 0.97  # Always answering 0 to labels of -1 and 1 loses 1.
+
+
+def test_a_noise_task_is_seldom_kept():
+    links = [
+        Cascade(tasks(LogisticRegression()), "target").fit(planted_data(3 * k)).links_
+        for k in range(10)
+    ]
+    assert all("helper" in kept for kept in links)
+    assert sum("noise" in kept for kept in links) <= 2
 
 
 def test_a_large_penalty_gives_back_the_base_model():

@@ -47,7 +47,7 @@ def one(tmp_path, mask, classes=None, mask_name="007.png", **options):
         (palette_image(1 - MASK, COLOURS[::-1]), "name,index,color\nsky,0,#0000c8\ntree,1,#00c800"),
         (
             MASK,
-            "\ufeffMy classes;;\r\n;;\r\n Name ;INDEX;note\r\n\r\nsky;0;a, b\r\ntree ;1,0;\r\n;;\r\n",
+            "\ufeffMine;;\r\n;;\r\n Name ;INDEX;note\r\n\r\nsky;0;a, b\r\ntree ;1,0;\r\n;;\r\n",
         ),
         (MASK, "index\tname\n0\tsky\n1\ttree\n"),
     ],

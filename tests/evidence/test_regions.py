@@ -87,7 +87,7 @@ def test_boosting_finds_the_informative_features(rng):
     features = rng.integers(8, size=(30, 3000), dtype=np.uint8)
     label = (features[4] > 2).astype(np.uint8) + (features[9] > 5) * np.uint8(2)
     stumps = boost(features[:, :2000].copy(), label[:2000], 4, 40, 0.5, rng)
-    scores = (features[stumps.feature, 2000:].T > stumps.level) @ stumps.votes + stumps.bias
+    scores = (stumps.level < features[stumps.feature, 2000:].T) @ stumps.votes + stumps.bias
     assert (scores.argmax(axis=1) == label[2000:]).all()
 
 

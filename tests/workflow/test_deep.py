@@ -38,7 +38,8 @@ def test_without_the_extra_it_stops_with_the_install_command(copy, tmp_path):
 
 def test_classic_prediction_imports_neither_torch_nor_scikit_learn(built):
     code = (
-        "import holistic, sys; holistic.load('results/own/classic/model').predict('photos/images/000.png');"
+        "import holistic, sys; model = holistic.load('results/own/classic/model');"
+        "model.predict('photos/images/000.png');"
         "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=built.folder, check=True)

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from holistic.folds import FOLDS
+from holistic.folds import ALL, FOLDS
 from holistic.learners.kernel import RadialBasis
-from holistic.learners.linear import Linear
 from holistic.seeds import generator
 
 _IMAGE_LANDMARKS = 1000
-_POINT_LANDMARKS = 400
+_POINT_LANDMARKS = 300
 _RIDGE = 1.5
 
 
 class Corrector:
-    """Kernel ridge regression on one task's features, in Nystrom's approximation, for each chain."""
+    """Kernel ridge regression on one task's features, in Nystrom's approximation."""
 
     def __init__(self, features: np.ndarray, fold: np.ndarray, seed: int) -> None:
         images, points, _ = features.shape
@@ -25,25 +24,34 @@ class Corrector:
         inner = self._design[landmarks].astype(float) + 1e-4 * np.eye(len(landmarks))
         self._whitening = np.linalg.inv(np.linalg.cholesky(inner)).T.astype(np.float32)
         self._design = self._design @ self._whitening
-        self._trains = np.repeat(fold, points)[:, None] != np.array(FOLDS)
-        parts = [self._design[~trains] for trains in self._trains.T]
-        grams = [part.T @ part for part in parts]
+        self._fold = np.repeat(fold, points)
+        self._grams = [
+            part.T @ part for k in FOLDS[:ALL] for part in [self._design[self._fold == k]]
+        ]
         # An image's points are far from independent, so they do not count in full.
-        whole = sum(grams) + np.float32(_RIDGE * points**0.5) * np.eye(
-            len(landmarks), dtype=np.float32
-        )
-        self._inverses = np.linalg.inv([whole - gram for gram in grams])
+        self._ridge = np.float32(_RIDGE * points**0.5) * np.eye(len(landmarks), dtype=np.float32)
+        self._factors: dict[frozenset[int], tuple[np.ndarray, bool]] = {}
 
-    def fit(self, shifts: np.ndarray) -> tuple[Linear, np.ndarray]:
-        """Fit each chain's shifts (chains, images, points, outputs) on the chain's own images.
+    def _solve(self, moments: np.ndarray, without: frozenset[int]) -> np.ndarray:
+        from scipy.linalg import cho_factor, cho_solve
 
-        Returns the last chain's model of `basis`, and every chain's corrections for all images.
+        if without not in self._factors:
+            gram = sum((g for k, g in enumerate(self._grams) if k not in without), self._ridge)
+            self._factors[without] = cho_factor(gram, check_finite=False)
+        return cho_solve(self._factors[without], moments, check_finite=False)
+
+    def fit(self, shifts: np.ndarray, outside: int) -> tuple[np.ndarray, np.ndarray]:
+        """Fit each chain's shifts (chains, images, points, outputs), without its fold or `outside`.
+
+        Returns the last chain's weights on `basis`, and every chain's corrections for all images.
         """
         chains, outputs = len(shifts), shifts.shape[3]
-        rows = shifts.reshape(chains, -1, outputs).swapaxes(0, 1) * self._trains[..., None]
-        moments = self._design.T @ rows.reshape(len(rows), -1).astype(np.float32)
-        weights = self._inverses @ moments.reshape(-1, chains, outputs).swapaxes(0, 1)
+        trains = (self._fold[:, None] != FOLDS) & (self._fold[:, None] != outside)
+        rows = shifts.reshape(chains, -1, outputs).swapaxes(0, 1) * trains[..., None]
+        moments = np.hsplit(self._design.T @ rows.reshape(len(rows), -1).astype(np.float32), chains)
+        weights = [
+            self._solve(m, frozenset({k, outside, ALL}))
+            for m, k in zip(moments, FOLDS, strict=True)
+        ]
         fitted = (self._design @ np.hstack(weights)).reshape(-1, chains, outputs).swapaxes(0, 1)
-        return Linear(self._whitening @ weights[-1], np.zeros(outputs, np.float32)), fitted.reshape(
-            shifts.shape
-        )
+        return self._whitening @ weights[ALL], fitted.reshape(shifts.shape)

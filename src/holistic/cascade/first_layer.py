@@ -1,7 +1,7 @@
 """The first layer: each task's module, and its held-out outputs on the target's training images.
 
-Feedback runs as one *chain* for each inner fold and one for all images. Nothing in a fold's chain
-has seen that fold's labels, so its outputs there are truly held out, in every round.
+Feedback runs as one *chain* for each inner fold and one for all images. No module in a fold's chain
+has seen that fold's labels.
 """
 
 import itertools
@@ -26,7 +26,7 @@ from holistic.folds import ALL, FOLDS, INNER_FOLDS
 from holistic.parallel import thread_map
 from holistic.seeds import generator
 
-_TARGET_POINTS = 30_000
+_TARGET_POINTS = 24_000
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,7 @@ class Cascade:
         return [link.task for link in self.fitted_.stack.links if not link.raw]
 
     def decision_function(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        """Scores in a last axis: one for each class, or just one for two classes or a real label."""
+        """Scores in a last axis: one for each class, or one for two classes or a real label."""
         return self.fitted_.scores(features)
 
     def predict(self, features: Mapping[str, np.ndarray]) -> np.ndarray:

@@ -18,8 +18,8 @@ def _descend(
     for _ in range(50):
         active = np.flatnonzero((weights != 0) | (np.abs(slack) > penalty))
         count, worst = len(active), 0.0
-        for j in active:
-            gap = abs(slack[j] - penalty * np.sign(weights[j])) - penalty * (weights[j] == 0)
+        for k in active:
+            gap = abs(slack[k] - penalty * np.sign(weights[k])) - penalty * (weights[k] == 0)
             worst = max(worst, gap)
         if worst <= tolerance * penalty:
             return

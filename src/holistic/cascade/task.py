@@ -15,7 +15,7 @@ _CHUNK = 64
 
 @dataclass(frozen=True)
 class Task:
-    """A module in scikit-learn's style: `fit`, and `decision_function`, `predict_proba` or `predict`.
+    """A scikit-learn-style module: `fit`, and `decision_function`, `predict_proba` or `predict`.
 
     Labels are classes, or numbers if the task is `real`. A per-image task has features (images,
     dimensions) and labels (images,). A per-point task has (images, rows, columns, dimensions) and
@@ -105,7 +105,7 @@ def module_scores(module: Any, features: np.ndarray, classes: np.ndarray | None)
 
 
 def encode_labels(labels: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-    """Regression targets in a new last axis, shaped like `module_scores`: the label, or -1 and 1."""
+    """Regression targets, shaped like `module_scores`: the label, or -1 and 1."""
     if classes is None:
         return labels[..., None].astype(np.float32)
     return np.where(labels[..., None] == classes[int(len(classes) == 2) :], 1, -1).astype(

@@ -4,6 +4,7 @@ A view is (images, points, values), with one point if it describes the whole ima
 per-image target on a coarse grid, and a per-point target at its points.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,8 +20,8 @@ def coarse(maps: np.ndarray, side: int) -> np.ndarray:
     rows, columns = (np.arange(min(side, n) + 1) * n // min(side, n) for n in maps.shape[1:3])
     cells = [
         maps[:, top:bottom, left:right].mean(axis=(1, 2), dtype=np.float32)
-        for top, bottom in zip(rows, rows[1:], strict=False)
-        for left, right in zip(columns, columns[1:], strict=False)
+        for top, bottom in itertools.pairwise(rows)
+        for left, right in itertools.pairwise(columns)
     ]
     return np.hstack(cells)[:, None]
 

@@ -102,7 +102,7 @@ def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None
         caption = f"Scored on the {len(scored)} {part} images of {name}."
     else:
         scored = [entry for entry in entries if entry.split != "test"]
-        caption = f"Scored on all {len(scored)} images of {name}; a model trained on them will look too good."
+        caption = f"Scored on all {len(scored)} images of {name}, which flatters their own model."
     if not path.is_dir():
         raise InputError(f"{path}: is not a folder")
     if (path / "model.json").exists():

@@ -68,7 +68,8 @@ def describe_path(path: Path) -> None:
             f"{path}: is neither a model folder nor a Parquet file ({error})"
         ) from None
     print(
-        f"{path}: {file.metadata.num_rows} rows\n{about.pop('about', '')}\n\nColumns, with their first rows:"
+        f"{path}: {file.metadata.num_rows} rows\n{about.pop('about', '')}\n\n"
+        "Columns, with their first rows:"
     )
     first, described = next(file.iter_batches(_ROWS), None), about.pop("columns", {})
     for name in file.schema_arrow.names:

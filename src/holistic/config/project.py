@@ -24,7 +24,7 @@ from holistic.datasets.shards import scored_splits, shard_entries
 from holistic.errors import InputError, refuse
 
 TASKS = ("event", "depth", "scene", "saliency")
-_CASCADE_ROWS = {
+_CASCADE_ROWS: dict[str, Settings] = {
     "all_features": {"all_features": True, "sparse": True, "rounds": 0},
     "ccm": {"sparse": False, "rounds": 0, "lambda": None},
     "ccm_feedback": {"sparse": False, "lambda": None},
@@ -113,7 +113,7 @@ class Project:
         return entry | {"name": name, "path": str(path), "cache": str(cache)}
 
     def _settings(self, name: str, features: str) -> Settings:
-        """Defaults, then the packaged presets, then the user's settings, general before particular."""
+        """Defaults, then packaged presets, then the user's general and particular settings."""
         kind = "datasets" if name in self.datasets else "cascades"
         preset, own = (
             c.get(kind, {}).get(name, {}).get("settings", {}) for c in (defaults(), self._user)

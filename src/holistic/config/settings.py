@@ -97,8 +97,8 @@ def _problems(config: Settings) -> Iterator[str]:
         if error.validator != "additionalProperties":
             yield f"{path.rstrip('.') or 'the file'}: {error.message}"
             continue
-        known = dict(error.schema).get("properties", {})  # type: ignore[arg-type]
-        for key in sorted(set(error.instance) - set(known)):  # type: ignore[call-overload]
+        known = dict(error.schema).get("properties", {})
+        for key in sorted(set(error.instance) - set(known)):
             close = difflib.get_close_matches(key.lower(), known, 1)
             yield f"{path}{key}: no such key" + (f"; did you mean {close[0]}?" if close else "")
 

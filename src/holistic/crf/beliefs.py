@@ -244,7 +244,7 @@ def pass_messages(
         if trial == np.inf:
             if count == 0:
                 break
-            count = 0
+            count *= 0
             continue
         slot, bound = count % _MEMORY, trial
         for index in range(len(moving)):
@@ -253,7 +253,7 @@ def pass_messages(
         residual = _pass_down(plan, state, core, beliefs, gradient, rates)
         _add(history[slot, 1], 1.0, slopes)
         curvature[slot] = _dot(history[slot, 0], history[slot, 1])
-        count = count + 1 if curvature[slot] > 0 else 0
+        count = (count + 1) * (curvature[slot] > 0)
     _pass_down(plan, state, leaves, beliefs, gradient, rates)
     return constant + bound, residual
 

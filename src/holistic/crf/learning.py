@@ -36,7 +36,7 @@ class Example:
 
 @dataclass(frozen=True)
 class Learned:
-    """The `weights`; and after each step the objective, the weights (`path`) and elapsed `seconds`."""
+    """The `weights`; and after each step the objective, weights (`path`) and `seconds`."""
 
     weights: np.ndarray
     converged: bool

@@ -1,4 +1,4 @@
-"""What every reader returns: a cheap listing of a data set, and a way to load one image's labels."""
+"""What every reader returns: a cheap listing, and a way to load one image's labels."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

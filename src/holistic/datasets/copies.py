@@ -11,7 +11,7 @@ _BLOCK = 1024
 
 
 def _signatures(checks: Sequence[Check]) -> np.ndarray:
-    """Unit vectors without the coarse layout, which unrelated photos share, or the finest detail."""
+    """Unit vectors without the finest detail, or the layout that unrelated photos share."""
     rows = np.zeros((len(checks), THUMBNAIL**2), np.float32)
     for row, check in zip(rows, checks, strict=True):
         grey = np.asarray(check.thumbnail, np.float32)

@@ -36,7 +36,8 @@ def _archive(source: Mapping[str, str], folder: Path, progress: TextIO | None) -
         fetcher.fetch(path.name, downloader=pooch.HTTPDownloader(progressbar=bar, timeout=60))
     except (OSError, ValueError) as error:
         raise InputError(
-            f"{url}: could not be fetched ({error}). Get {path.name} another way, put it in {folder}, and run this again."
+            f"{url}: could not be fetched ({error}). "
+            f"Get {path.name} another way, put it in {folder}, and run this again."
         ) from None
     return path
 
@@ -73,7 +74,7 @@ def _extract(archive: Path, target: Path, pattern: str) -> None:
 def download(
     name: str, folder: Path, sources: Sequence[Mapping[str, str]], progress: TextIO | None = None
 ) -> None:
-    """Archives are kept in `archives/<name>` beside the folder. What is in place is used as it is."""
+    """Archives are kept in `archives/<name>` beside the folder. What is there is used."""
     if folder.is_dir() and any(folder.iterdir()):
         log.info("%s is already in place", folder)
         return
@@ -86,6 +87,7 @@ def download(
                 _extract(archive, partial / source.get("into", ""), source.get("only", "*"))
             except (ValueError, EOFError, tarfile.TarError, zipfile.BadZipFile) as error:
                 raise InputError(
-                    f"{archive}: cannot be unpacked as a zip or tar file ({str(error).splitlines()[0]}). "
+                    f"{archive}: cannot be unpacked as a zip or tar file "
+                    f"({str(error).splitlines()[0]}). "
                     f"Replace it, or unpack the archives yourself into {folder}."
                 ) from None

@@ -127,7 +127,7 @@ def _annotate(
 def drawn_catalogue(
     listing: Catalogue, options: Options, indices: Mapping[str, int], stuff: Collection[str] = ()
 ) -> Catalogue:
-    """Add the classes that the entries' drawings use, under the tool's own `indices` if it has any."""
+    """Add the classes that the drawings use, under the tool's own `indices` if it has any."""
     outlines = [o for entry in listing.entries if entry.inline for o in entry.inline.outlines]
     if outlines and not any(outline.painted for outline in outlines):
         source = next(entry.inline.source for entry in listing.entries if entry.inline)

@@ -1,4 +1,4 @@
-"""Raw files to samples. A file that cannot be used is recorded, so that all are reported at once."""
+"""Raw files to samples. Unusable files are recorded, so that all are reported at once."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -39,7 +39,8 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
     sample = Sample(
         entry.id,
         *photo.shape,
-        *shape,
+        shape[0],
+        shape[1],
         image_png=to_png(photo.image),
         mask_png=None if mask is None else to_png(resize_labels(mask, shape)),
         full_mask_png=None if mask is None or mask.shape == shape else to_png(mask),

@@ -37,7 +37,7 @@ def _polygons(kind: str, points: np.ndarray) -> list[list[float]]:
 
 def _brushed(shape: dict[str, Any], frame: tuple[int, int]) -> dict[str, Any]:
     """A `mask` shape, which is a PNG placed at its first point."""
-    patch = np.atleast_3d(from_png(base64.b64decode(shape["mask"]))).any(axis=2)
+    patch = np.atleast_3d(from_png(base64.b64decode(shape["mask"]))).max(axis=2) > 0
     mask, (left, top) = (
         np.zeros(frame, np.uint8, order="F"),
         (max(int(v), 0) for v in shape["points"][0]),

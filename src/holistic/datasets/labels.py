@@ -10,7 +10,7 @@ from holistic.datasets.ingest import Check
 
 @dataclass(frozen=True)
 class ImageLabels:
-    """The `scenes` that occur, each image's `scene` among them or -1, and which classes it shows."""
+    """The `scenes` that occur, each image's `scene` among them or -1, and its `present` classes."""
 
     scenes: list[str]
     scene: np.ndarray

@@ -122,7 +122,7 @@ def _scan(masks: Sequence[Path], cache: Path | None) -> dict[Path, set[tuple[int
     known = json.loads(cache.read_bytes()) if cache and cache.exists() else {}
     keys = {mask: files_fingerprint([mask]) for mask in masks}
     if new := [mask for mask in masks if keys[mask] not in known]:
-        known |= zip(map(keys.get, new), thread_map(_contents, new), strict=True)
+        known.update(zip(map(keys.get, new), thread_map(_contents, new), strict=True))
         if cache:
             write_text(cache, json.dumps({key: known[key] for key in keys.values()}))
     return {mask: {(value, colour) for value, colour in known[keys[mask]]} for mask in masks}

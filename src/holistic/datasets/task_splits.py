@@ -26,7 +26,7 @@ class TaskSet:
 
 
 def _training(own: TaskSet, scored: Mapping[str, list[Check]]) -> dict[str, Role]:
-    """Roles for a helper, which loses the scored images of each data set, their copies and groups."""
+    """Roles for a helper, which loses all scored images, their copies and groups."""
     ids = {check.id for check in scored.get(own.name, [])}
     groups = {entry.group for entry in own.entries if entry.id in ids} - {None}
     entries = [entry for entry in own.entries if entry.id not in ids and entry.group not in groups]

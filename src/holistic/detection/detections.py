@@ -58,10 +58,10 @@ def suppress(corners: np.ndarray, score: np.ndarray, most: int, covered: float) 
     """Non-maximum suppression: the best boxes that no better one overlaps by half, or covers."""
     clash = overlap(corners, corners) > 0.4
     clash |= intersection(corners, corners) > covered * area(corners)
-    free, kept = np.ones(len(score), bool), []
+    free, kept = np.ones(len(score), bool), list[int]()
     for index in np.argsort(-score, kind="stable"):
         if free[index] and len(kept) < most:
-            kept.append(index)
+            kept.append(int(index))
             free &= ~clash[index]
     return np.array(kept, np.int64)
 

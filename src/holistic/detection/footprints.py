@@ -20,7 +20,7 @@ PROPOSAL_SCORE = -20.0
 
 @dataclass(frozen=True)
 class Footprints:
-    """Shares of the image (boxes, segments): under each box's mask, and in a ring around the box."""
+    """Shares of the image (boxes, segments): under each box's mask, and in a ring around it."""
 
     masked: np.ndarray
     around: np.ndarray

@@ -1,4 +1,4 @@
-"""Training part models: latent SVM with hard negatives, for all classes in each pass over images."""
+"""Training part models: latent SVM with hard negatives, for all classes in each pass."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -165,7 +165,7 @@ def _finish(components: list[Component], examples: list[_Examples], images: int)
 
 def _training_images(samples: Sequence[Sample], labels: Sequence[int], seed: int) -> list[Sample]:
     """A bounded set of images that still holds up to `_MOST_OBJECTS` of each class."""
-    seen, kept = dict.fromkeys(labels, 0), []
+    seen, kept = dict.fromkeys(labels, 0), list[Sample]()
     for sample in some_of(samples, len(samples), seed):
         wanted = [label for label in sample.boxes.label if seen.get(label, np.inf) < _MOST_OBJECTS]
         if wanted or len(kept) < _LEAST_IMAGES:

@@ -21,7 +21,8 @@ class Component:
     """One aspect of a class, facing one way; its mirror image is tried too.
 
     `proposal` is a whitened root filter that picks the placements. `weights` and `bias` score them
-    with the root and the parts at `anchors`, and `cue_weights` with `BoxCues`. `shape` is the mean mask of its objects.
+    with the root and the parts at `anchors`, and `cue_weights` with `BoxCues`.
+    `shape` is the mean mask of its objects.
     The `threshold` over-detects; `sure_margin` above it, false alarms are rare.
     """
 

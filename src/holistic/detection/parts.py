@@ -139,7 +139,7 @@ def score_placements(
                 distance_transform(column, dy, dy2, best, source_y[part, x])
                 for y in range(tried):
                     total[y, x] += best[RADIUS + 2 * y]
-        y, x = divmod(total.argmax(), tried)
+        y, x = divmod(int(total.argmax()), tried)
         scores[index] = total[y, x]
         moved[index, 1] += y - slack
         moved[index, 2] += slack - x if flipped else x - slack

@@ -20,7 +20,7 @@ _MOST_NUMBERS = 40_000_000
 
 @dataclass(frozen=True)
 class Candidates:
-    """A detector's boxes, then those that the unaries propose, with how the segments bear on each."""
+    """A detector's boxes, then those that the unaries propose, with their support."""
 
     boxes: Detections
     footprints: Footprints

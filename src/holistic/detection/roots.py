@@ -12,7 +12,7 @@ from holistic.features.hog import CHANNELS, OCTAVE, PAD, Pyramid, mirror
 from holistic.jit import vector_kernel
 
 _LEVEL_BONUS = 0.12
-"""In spreads of the background's response. Fine levels have more windows, so higher chance peaks."""
+"""In spreads of the background. Fine levels have more windows, so higher chance peaks."""
 
 
 @vector_kernel

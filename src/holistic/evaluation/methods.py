@@ -74,7 +74,7 @@ def baseline_outcomes(
         labels = scores.argmax(axis=1).astype(np.uint8)[regions.segment]
         yield Outcome(sample.id, method, confusion=confusion_rows(labels, mask))
     if len(scenes) > 1:
-        best = scenes[evidence.scene.argmax()]
+        best = scenes[int(evidence.scene.argmax())]
         yield Outcome(sample.id, "classifier", true_scene=sample.scene, scene=best)
     if detections is None:
         return

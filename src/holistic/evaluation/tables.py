@@ -45,7 +45,7 @@ def unit_of(metric: str) -> str:
 
 @dataclass(frozen=True)
 class Weighting:
-    """Rows of image weights: all ones, then one row for each of several folds, then bootstrap draws."""
+    """Rows of image weights: all ones, then a row for each fold, then bootstrap draws."""
 
     weights: np.ndarray
     folds: int
@@ -92,7 +92,7 @@ def long_table(measures: Iterable[Measure], folds: int) -> pd.DataFrame:
     """Figures pool all scored images. Their spread is over folds if there are any."""
     rows = []
     for m in measures:
-        for label, values in {None: m.summary, **m.by_label}.items():
+        for label, values in [(None, m.summary), *m.by_label.items()]:
             others = values[1 : 1 + folds] if folds else values[1:]
             others = others[np.isfinite(others)]
             spread = (

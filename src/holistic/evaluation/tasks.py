@@ -69,7 +69,7 @@ def task_outcomes(
 def first_layer_outcomes(
     modules: Modules, training: TaskImages, scored: TaskImages, seed: int
 ) -> Iterator[TaskOutcome]:
-    """The base model, chance and, for classic saliency, the paper's module on Achanta's features."""
+    """The base model, chance and, for classic saliency, the module on Achanta's features."""
     task, inputs, samples = (
         modules.target,
         modules.inputs(scored.images),
@@ -130,7 +130,7 @@ def cascade_table(
     results: Sequence[tuple[Sequence[Sequence[TaskOutcome]], Sequence[tuple[Row, Stack]]]],
     seed: int,
 ) -> pd.DataFrame:
-    """`results` holds each task's outcomes, a list for each row and split, and its second layers."""
+    """`results` holds each task's outcomes, a list for each row and split, and its stacks."""
     frames = []
     for lists, stacks in results:
         weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)

@@ -46,7 +46,7 @@ class Backbone:
         self._options = {"interpolate_pos_encoding": True} if resizable else {}
         given = Path(folder, "preprocessor_config.json")
         colours = _IMAGENET | (json.loads(given.read_bytes()) if given.exists() else {})
-        self._mean, self._spread = (255 * np.float32(colours[key]) for key in _IMAGENET)
+        self._mean, self._spread = (255 * np.array(colours[key], np.float32) for key in _IMAGENET)
         torch.set_num_threads(1)
 
     def _grid(self, shape: tuple[int, ...], side: int, square: bool) -> tuple[int, int]:

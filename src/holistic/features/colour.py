@@ -9,7 +9,7 @@ _SOFT_BINS = np.maximum(
 
 
 def colour_bins(image: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    """Each pixel's shares in 4x4x4 RGB bins, with the image at another size: (rows, columns, 64)."""
+    """Each pixel's shares in 4x4x4 RGB bins, at another size: (rows, columns, 64)."""
     small = cv2.resize(image, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     red, green, blue = (_SOFT_BINS[small[..., channel]] for channel in range(3))
     pairs = (red[..., None] * green[..., None, :]).reshape(*shape, 16, 1)

@@ -7,7 +7,7 @@ from holistic.features.grid import CELL, at_cells, blur
 from holistic.jit import kernel
 
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
-_PATTERN = np.where((_BITS != np.roll(_BITS, 1, axis=1)).sum(axis=1) <= 2, _BITS.sum(axis=1), 9)
+_PATTERN = np.where((np.roll(_BITS, 1, axis=1) != _BITS).sum(axis=1) <= 2, _BITS.sum(axis=1), 9)
 """How many neighbours are brighter if they form one arc, and else 9."""
 
 

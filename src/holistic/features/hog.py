@@ -32,7 +32,7 @@ def _histograms(image: np.ndarray, orientation: np.ndarray) -> np.ndarray:
         row = (y + CELL // 2) // CELL
         lower = np.float32(((y + CELL // 2) % CELL + 0.5) / CELL)
         for x in range(1, width - 1):
-            strongest, across, down = -1, 0, 0
+            strongest, across, down = np.int64(-1), np.int64(0), np.int64(0)
             for channel in range(3):
                 dx = np.int64(image[y, x + 1, channel]) - np.int64(image[y, x - 1, channel])
                 dy = np.int64(image[y + 1, x, channel]) - np.int64(image[y - 1, x, channel])
@@ -95,7 +95,7 @@ def mirror(features: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Pyramid:
-    """All levels in one array of `cells`, each padded by `PAD`, with its `start` and padded size."""
+    """All levels in one array of `cells`, each padded by `PAD`, with its `start` and size."""
 
     cells: np.ndarray
     start: np.ndarray

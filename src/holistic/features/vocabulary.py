@@ -56,7 +56,7 @@ def draw_descriptors(
     extract: Callable[[np.ndarray], tuple[list[np.ndarray], ...]],
     seed: int,
 ) -> list[np.ndarray]:
-    """A sample of each kind of descriptor, spread evenly over scales and a bounded set of images."""
+    """A sample of each kind of descriptor, spread over scales and a bounded set of images."""
     samples = some_of(samples, _IMAGES, seed)
 
     def draw(sample: Sample) -> list[np.ndarray]:

@@ -41,6 +41,7 @@ def explain(model: JointModel, evidence: Evidence, names: Sequence[str]) -> Iter
         ]
         if answer.scene != without.scene:
             effects.append(
-                f"the scene from {model.table.scenes[without.scene]} to {model.table.scenes[answer.scene]}"
+                f"the scene from {model.table.scenes[without.scene]} "
+                f"to {model.table.scenes[answer.scene]}"
             )
         yield f"{group}: {'turned ' + '; '.join(effects) if effects else 'changed nothing'}"

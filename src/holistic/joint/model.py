@@ -39,7 +39,7 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Answer:
-    """The joint result. `scene` is -1 without that variable; box arrays cover all the evidence's."""
+    """The joint result. `scene` is -1 without that variable; box arrays cover all boxes."""
 
     segment: np.ndarray
     presence_probability: np.ndarray

@@ -138,7 +138,7 @@ class _Graph:
         self.builder.pairwise(*pairs, -(1.0 if tau is None else tau) * (frequency == 0), never)
 
     def detection_probability(self, rows: np.ndarray) -> None:
-        """3.2: the score over the threshold through the logistic function, and calibrated logits."""
+        """3.2: the margin through the logistic function, and calibrated logits."""
         evidence, weights, on = self.evidence, self.weights, self.nodes.box[:, 1]
         score, label = _logistic(evidence.margin[rows]) - 0.5, evidence.label[rows]
         for name, feature in (("box", np.ones(len(rows))), ("box_score", score)):

@@ -75,7 +75,7 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     chosen = range(0, len(data.truth), len(data.truth) // (2 * _CALIBRATION_IMAGES) + 1)
     states = thread_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
     truths = [data.truth[i] for i in chosen]
-    present = np.concatenate([t.class_areas.any(axis=0)[crf.structure.presence] for t in truths])
+    present = np.concatenate([t.class_areas[:, crf.structure.presence].any(axis=0) for t in truths])
     hit = np.concatenate(
         [
             data.truth[i].hit[np.isin(data.evidence[i].variable, state.box_rows)]

@@ -30,7 +30,7 @@ class CascadePrediction:
 
 @dataclass(frozen=True)
 class CascadePipeline:
-    """For each target, its own first layer and second layer. `backbone_side` is for deep features."""
+    """For each target, its own two layers. `backbone_side` is for deep features."""
 
     side: int
     backbone_side: int | None

@@ -149,7 +149,7 @@ def gallery_row(
 ) -> list[np.ndarray]:
     """The image, its truth, each task's own answer, and the joint one."""
     image, sure = sample.image, evidence.context > 0
-    own_scene = scenes[evidence.scene.argmax()] if len(scenes) > 1 else None
+    own_scene = scenes[int(evidence.scene.argmax())] if len(scenes) > 1 else None
     panels = [
         ("truth", sample.scene, sample.mask, sample.boxes.corners, sample.boxes.label),
         (

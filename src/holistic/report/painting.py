@@ -89,7 +89,7 @@ def labelled(
     """An overlay of class positions, with boxes and a legend."""
     colours, names = palette(classes), dict(enumerate(c.name for c in classes)) | {VOID: "void"}
     shown = np.flatnonzero(np.bincount(resize_labels(labels, image.shape).ravel()))
-    keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown)]
+    keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown.tolist())]
     return captioned(boxed(tinted(image, labels, colours), boxes), keys)
 
 

@@ -18,7 +18,7 @@ def published_rows(datasets: Mapping[str, str], classes: Sequence[Category] = ()
     for row in csv.DictReader(PUBLISHED.read_text(encoding="utf-8").splitlines()):
         if datasets.get(row["task"]) == row["dataset"]:
             names = [c.name for c in classes if c.is_object or row["task"] == "segmentation"]
-            values = {None: row["value"], **dict(zip(names, row["by_class"].split(), strict=False))}
+            values = [(None, row["value"]), *zip(names, row["by_class"].split(), strict=False)]
             key = row["task"], row["method"], row["variant"] or None, row["metric"]
             spread = (float(row["std"]), "folds") if row["std"] else (None, None)
             rows += [
@@ -31,6 +31,6 @@ def published_rows(datasets: Mapping[str, str], classes: Sequence[Category] = ()
                     "published",
                     row["citation"],
                 )
-                for label, value in values.items()
+                for label, value in values
             ]
     return typed(rows, COLUMNS)

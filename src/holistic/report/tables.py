@@ -23,10 +23,10 @@ _NOTES = {
     "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
     "is at the full model's false positives per image (fppi).",
     "scene": "The share of images whose scene type is right.",
-    "cascade": "Depth is the RMS error over all valid points of the ground-truth grid, with no cap. "
+    "cascade": "Depth is the RMS error over valid points of the ground-truth grid, with no cap. "
     "Saliency is the share of pixels that are right at full size, averaged over images. inputs and "
     "inputs_kept are the second layer's size before and after sparsity.",
-    "gains": "Each method less its baseline, with a 95% interval from a paired bootstrap over images.",
+    "gains": "A method less its baseline, with a 95% interval from a paired bootstrap of images.",
     "confusion": "Scored pixels, and the images they are in, by true and predicted class.",
     "counts": "The scored images, pixels and boxes of each class.",
     "sweep": "The best model at each combination of the swept settings.",

@@ -62,7 +62,7 @@ def fit_dictionary(samples: Sequence[Sample], atoms: int, seed: int) -> Dictiona
 def local_codes(
     points: np.ndarray, atoms: np.ndarray, closeness: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Locality-constrained linear codes (Wang et al.): the nearest atoms, and their coefficients."""
+    """Locality-constrained linear codes (Wang et al.): the nearest atoms, and their weights."""
     count = _NEIGHBOURS
     chosen, codes = np.zeros((len(points), count), np.int64), np.ones((len(points), count))
     best, system = np.empty(count, np.float32), np.empty((count, count))

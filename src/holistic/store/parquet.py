@@ -56,7 +56,8 @@ def read_metadata(path: File) -> dict[str, Any]:
 
 def write_records(path: File, records: Sequence[Any]) -> None:
     """A row for each record, a column for each of its fields."""
-    _write(path, *_table(records), **({"classes": class_names} if class_names else {}))
+    table, about = _table(records)
+    _write(path, table, about, **({"classes": class_names} if class_names else {}))
 
 
 def read_records(path: File, kind: type[Record]) -> list[Record]:

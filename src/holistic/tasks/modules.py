@@ -12,7 +12,7 @@ _SVM_COST = 4.0
 
 @dataclass(frozen=True)
 class Scorer:
-    """A linear model of the features, or of their kernel `basis`; `logistic` makes it probabilities."""
+    """A linear model of the features, or of their kernel `basis`, maybe through a softmax."""
 
     linear: Linear
     basis: RadialBasis | None = None

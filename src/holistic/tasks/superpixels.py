@@ -17,7 +17,7 @@ _COUNTS = (110, 30, 8)
 
 @dataclass(frozen=True)
 class Superpixels:
-    """Three nested levels of regions over the image squeezed into a square, with its Lab colours."""
+    """Three levels of regions over the image squeezed into a square, with its Lab colours."""
 
     regions: Regions
     colours: np.ndarray
@@ -37,7 +37,7 @@ class Superpixels:
     def on_grid(self, values: np.ndarray, grid: tuple[int, int]) -> np.ndarray:
         """A row for each superpixel, as a map: each point takes the mean of four samples."""
         under = resize_labels(self.regions.segment, (2 * grid[0], 2 * grid[1]))
-        return sum(values[under[y::2, x::2]] for y in (0, 1) for x in (0, 1)) / np.float32(4)
+        return np.mean([values[under[y::2, x::2]] for y in (0, 1) for x in (0, 1)], axis=0)
 
 
 def positions(grid: tuple[int, ...]) -> np.ndarray:

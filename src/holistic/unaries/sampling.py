@@ -10,7 +10,7 @@ from holistic.seeds import generator
 
 
 def class_weights(areas: np.ndarray, balance: float) -> np.ndarray:
-    """A weight for each class's pixels, with a mean of 1. At a `balance` of 1 classes weigh alike."""
+    """A weight for each class's pixels, with a mean of 1. At `balance` 1, classes tie."""
     weights = np.maximum(areas, max(1, 1e-4 * areas.sum())) ** -float(balance)
     return weights * max(areas.sum(), 1) / max(weights @ areas, 1e-9)
 

@@ -25,8 +25,8 @@ _PULL = 10
 
 @dataclass(frozen=True)
 class Opinions:
-    """Pooled `pixel` probabilities and `region` scores, each (segments, 5, classes): for the regions
-    around a segment at the four levels, and for its neighbours.
+    """Pooled `pixel` probabilities and `region` scores, each (segments, 5, classes): for the
+    regions around a segment at the four levels, and for its neighbours.
     """
 
     pixel: np.ndarray
