@@ -1,5 +1,6 @@
 import dataclasses
 import functools
+import re
 
 from holistic.cli.stages import stage_parameter
 from holistic.config.project import require_deep_extra
@@ -48,7 +49,7 @@ def scoring(path):
 
 
 def log_of(output):
-    return output.replace("{features}/", "{features}/logs/").replace("/steps/", "/").removesuffix(".parquet") + ".log"
+    return re.sub(r"(?<={features}.)(steps.)?(.*?)(\.parquet)?$", r"logs/\2.log", output)
 
 
 def fill(pattern, w, **values):
@@ -98,7 +99,13 @@ def of_first_split(pattern):
 
 
 def of_saved_split(pattern):
-    return lambda w: fill(pattern, w, split=model_split(project.splits(w.name, w.features)), row="full", fold=FOLDS[-1])
+    return lambda w: fill(
+        pattern,
+        w,
+        split=model_split(project.splits(w.name, w.features)),
+        row="full",
+        fold=FOLDS[-1],
+    )
 
 
 def when(condition, files):
@@ -125,6 +132,15 @@ def stage(script, *keys, more=None, **by_features):
         features = w.get("features", FEATURES)
         settings = project.settings(w.name, features) if w.get("name") else project.config
         wanted = [*keys, *by_features.get(features, ())]
-        return stage_parameter(script.format(features=features), settings, wanted, more(w) if more else {})
+        return stage_parameter(
+            script.format(features=features), settings, wanted, more(w) if more else {}
+        )
 
     return parameter
+
+
+include: "functions/datasets.smk"
+include: "functions/joint.smk"
+include: "functions/cascade.smk"
+include: "functions/report.smk"
+include: "functions/targets.smk"

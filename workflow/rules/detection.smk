@@ -15,7 +15,9 @@ rule detector:
     conda:
         ENVIRONMENT
     params:
-        stage=stage("{features}/detector", "seed", classic=PART_MODEL_KEYS, deep=["detection.steps"]),
+        stage=stage(
+            "{features}/detector", "seed", classic=PART_MODEL_KEYS, deep=["detection.steps"]
+        ),
     script:
         "../scripts/{wildcards.features}/detector.py"
 

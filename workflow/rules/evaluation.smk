@@ -1,41 +1,6 @@
 LEARNING_CURVE = result("learning_curve").replace("{features}/", "")
 
 
-def scored_rows(w):
-    rows = project.sweep_rows if w.get("table") == "sweep" else project.rows
-    return [row.name for row in rows(w.name, w.features)]
-
-
-def joint_outcome_files(w):
-    splits = project.splits(w.name, w.features)
-    baselines = [] if w.table == "sweep" else fill(rules.baseline_outcomes.output.outcomes, w, split=splits)
-    return baselines + fill(rules.joint_outcomes.output.outcomes, w, split=splits, row=scored_rows(w))
-
-
-def cascade_outcome_files(w):
-    files = {}
-    for task in project.tasks(w.name):
-        at = {"task": task, "split": project.splits(w.name, w.features, task), "row": scored_rows(w)}
-        baselines = fill(rules.first_layer.output.outcomes, w, task=task, split=at["split"])
-        files[f"{task}_baselines"] = [] if w.table == "sweep" else baselines
-        files[f"{task}_outcomes"] = fill(rules.second_layer.output.outcomes, w, **at)
-        files[f"{task}_stacks"] = fill(rules.second_layer.output.stack, w, **at)
-    return files
-
-
-def learning_splits(w, features):
-    first = project.splits(w.name, features)[0]
-    return [*(f"{first}-{count}" for count in project.settings(w.name, features)["learning_curve"]), first]
-
-
-def learning_outcomes(w):
-    at = [{"features": f, "split": split} for f in ("classic", "deep") for split in learning_splits(w, f)]
-    return {
-        "roles_by_split": [fill(rules.roles.output.roles, w, **each)[0] for each in at],
-        "outcomes": [fill(rules.joint_outcomes.output.outcomes, w, row="full", **each)[0] for each in at],
-    }
-
-
 rule joint_outcomes:
     """One row's model on the scored images."""
     input:
@@ -110,10 +75,10 @@ rule learning_curve:
     input:
         unpack(learning_outcomes),
     output:
-        curve=LEARNING_CURVE + ".parquet",
-        figure=report(LEARNING_CURVE + ".png", category="{name}"),
+        curve=f"{LEARNING_CURVE}.parquet",
+        figure=report(f"{LEARNING_CURVE}.png", category="{name}"),
     log:
-        LEARNING_CURVE + ".log",
+        f"{LEARNING_CURVE}.log",
     conda:
         ENVIRONMENT
     params:

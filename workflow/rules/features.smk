@@ -1,14 +1,3 @@
-def backbone_source(w):
-    require_deep_extra()
-    folder = Path(project.config["backbone"]).expanduser()
-    return {"files": files_fingerprint(weight_files(folder))}
-
-
-def descriptors(w):
-    """What the pixel classifier reads."""
-    return rules.words.output.words if classic(w) else rules.patches.output.patches
-
-
 rule vocabulary:
     """Codebooks of the dense descriptors."""
     input:

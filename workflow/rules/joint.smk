@@ -1,13 +1,3 @@
-def row_settings(w):
-    row = project.row(w.name, w.features, w.row)
-    return row.settings | row_title(w)
-
-
-def row_title(w):
-    method, _, variant = w.row.partition(".")
-    return {"row": [method, variant or None]}
-
-
 rule evidence:
     """All that the CRF observes of each image, and a training image's true states."""
     input:

@@ -1,7 +1,3 @@
-def model_context(w):
-    return {"features": w.features, "config": project.recorded_settings(w.name, w.features)}
-
-
 rule joint_model:
     """The full model as a self-contained folder."""
     input:

@@ -16,7 +16,12 @@ rule pixel_classifier:
         ENVIRONMENT
     threads: 2
     params:
-        stage=stage("{features}/pixel_classifier", "seed", classic=["unaries.rounds", "unaries.cells"], deep=["unaries.steps", "unaries.balance"]),
+        stage=stage(
+            "{features}/pixel_classifier",
+            "seed",
+            classic=["unaries.rounds", "unaries.cells"],
+            deep=["unaries.steps", "unaries.balance"],
+        ),
     script:
         "../scripts/{wildcards.features}/pixel_classifier.py"
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from holistic.crf.learning import Learned, learn
+from holistic.crf.learning import Example, Learned, learn
 from holistic.folds import ALL
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence, Truth
@@ -96,13 +96,12 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     )
 
 
-def train_crf(
-    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
-) -> tuple[Crf, Learned]:
-    structure, weights = choose_structure(data, classes, settings), Weights(len(classes))
+def holistic_examples(
+    data: TrainingSet, structure: Structure, settings: Mapping[str, Any]
+) -> list[Example]:
     areas = 1e4 * np.sum([truth.class_areas.sum(axis=0) for truth in data.truth], axis=0)
     balance = class_weights(areas, settings["balance"])
-    examples = [
+    return [
         holistic_example(
             *build_graph(evidence, structure, *data.observed(index)),
             structure,
@@ -113,9 +112,15 @@ def train_crf(
         )
         for index, (evidence, truth) in enumerate(zip(data.evidence, data.truth, strict=True))
     ]
+
+
+def train_crf(
+    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+) -> tuple[Crf, Learned]:
+    structure, weights = choose_structure(data, classes, settings), Weights(len(classes))
     unit_counts = settings["counts"] == "ones"
     learned = learn(
-        examples,
+        holistic_examples(data, structure, settings),
         weights.start,
         l2=np.where(weights.per_class, settings["class_l2"], settings["l2"]),
         lower=weights.lowest,

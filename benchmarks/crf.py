@@ -1,0 +1,137 @@
+"""The CRF engine beside pytoulbar2."""
+
+import time
+
+import numpy as np
+from timing import report, steps, stored, timed
+
+from graphs import paper_graph, toulbar2_problem
+from holistic.crf import Graph, learn, marginals, solve
+from holistic.crf.graph import owners
+from holistic.datasets.msrc import CLASSES
+from holistic.folds import Role
+from holistic.joint.cooccurrence import PresenceTree, SceneTable
+from holistic.joint.evidence import Evidence, Truth
+from holistic.joint.model import JointModel
+from holistic.joint.potentials import build_graph
+from holistic.joint.training import TrainingSet, holistic_examples
+from holistic.joint.weights import Weights
+from holistic.store.parquet import read_by_id, read_metadata, read_record, read_records
+
+
+def written_out(graph):
+    """A graph as lists of dense tables."""
+    sizes, ends, tables = np.diff(graph.offsets), owners(graph.offsets)[graph.pairs], {}
+    cells = graph.pairs - graph.offsets[ends]
+    for (a, b), (row, column), value in zip(
+        ends.tolist(), cells.tolist(), graph.values, strict=True
+    ):
+        if (a, b) not in tables:
+            tables[a, b] = np.zeros((sizes[a], sizes[b]))
+        tables[a, b][row, column] = value
+    return np.split(graph.unaries, graph.offsets[1:-1]), list(tables), list(tables.values())
+
+
+def compare(name, graphs, with_marginals=False):
+    """Neither side is charged for building its problem."""
+    (ours, solutions), theirs, same = timed(solve, graphs), 0, 0
+    for graph, solution in zip(graphs, solutions, strict=True):
+        problem, began = toulbar2_problem(*written_out(graph)), time.perf_counter()
+        labels = problem.Solve()[0]
+        theirs += (time.perf_counter() - began) / len(graphs)
+        same += solution.gap == 0 and abs(graph.score(labels) - solution.score) < 1e-3
+    report(f"MAP, {name}", ours, "pytoulbar2", theirs, f"(same optimum on {same} of {len(graphs)})")
+    if with_marginals:
+        seconds, found = timed(lambda graph: marginals(graph, tolerance=1e-3), graphs)
+        converged = f"({sum(each.residual < 1e-3 for each in found)} converged to 0.001)"
+        report(f"marginals, {name}", seconds, "pytoulbar2's MAP", theirs, converged)
+
+
+def inference():
+    for name in ("msrc", "voc2007"):
+        if (path := steps(name) / "test/crf/full.parquet").exists():
+            model = read_record(path, JointModel)
+            templates = [
+                build_graph(evidence, model.crf.structure, model.tree, model.table)[0]
+                for evidence in stored(steps(name) / "test/evidence", Evidence, "test")[:100]
+            ]
+            compare(name, [template.at(model.crf.weights) for template in templates], True)
+    rng = np.random.default_rng(11)
+    for name, coupling, neighbours in (
+        ("weak", 0.5, False),
+        ("strong", 3, False),
+        ("neighbours", 1, True),
+    ):
+        compare(
+            f"random, {name}", [Graph(*paper_graph(rng, coupling, neighbours)) for _ in range(50)]
+        )
+
+
+def joint_features(template, labels, weights):
+    chosen = np.zeros(template.offsets[-1], bool)
+    chosen[template.offsets[:-1] + labels] = True
+    active = np.concatenate([chosen, chosen[template.pairs].all(axis=1)])[template.target]
+    return np.bincount(template.weight, template.feature * active, weights)
+
+
+def structured_svm(examples, start, passes=5):
+    """Block-coordinate Frank-Wolfe, with pytoulbar2 as the loss-augmented oracle."""
+    weights, blocks, losses = (
+        start.copy(),
+        np.zeros((len(examples), len(start))),
+        np.zeros(len(examples)),
+    )
+    for index in np.tile(np.arange(len(examples)), passes):
+        example = examples[index]
+        graph = example.template.at(weights)
+        graph.unaries += example.loss
+        worst = np.array(toulbar2_problem(*written_out(graph)).Solve()[0])
+        truth = np.where(example.truth < 0, worst, example.truth)
+        corner = np.subtract(
+            *(joint_features(example.template, y, len(start)) for y in (truth, worst))
+        )
+        loss = (
+            example.loss[graph.offsets[:-1] + worst].sum()
+            - example.loss[graph.offsets[:-1] + truth].sum()
+        )
+        away = blocks[index] - corner
+        step = np.clip((away @ weights - losses[index] + loss) / (away @ away + 1e-9), 0, 1)
+        weights -= step * away
+        blocks[index] -= step * away
+        losses[index] += step * (loss - losses[index])
+    return weights
+
+
+def learning():
+    split = steps("msrc") / "test"
+    roles, model = read_by_id(split / "roles.parquet", Role), split / "crf/full.parquet"
+    data = TrainingSet(
+        stored(split / "evidence", Evidence),
+        stored(split / "truth", Truth),
+        np.array([role.fold for role in roles.values() if role.part == "train"]),
+        read_records(split / "presence_tree.parquet", PresenceTree),
+        read_records(split / "scene_table.parquet", SceneTable),
+    )
+    settings, layout = read_metadata(model)["settings"], Weights(len(CLASSES))
+    examples = holistic_examples(data, read_record(model, JointModel).crf.structure, settings)
+    train = [example for example, fold in zip(examples, data.fold, strict=True) if fold]
+    l2 = np.where(layout.per_class, settings["class_l2"], settings["l2"])
+
+    def accuracy(weights):
+        right = 0
+        for index in np.flatnonzero(data.fold == 0):
+            areas, labels = (
+                data.truth[index].class_areas,
+                solve(examples[index].template.at(weights)).labels,
+            )
+            right = right + np.array(
+                [areas[np.arange(len(areas)), labels[: len(areas)]].sum(), areas.sum()]
+            )
+        return f"{100 * right[0] / right[1]:.1f}"
+
+    learn(train[:2], layout.start)
+    learned, began = learn(train, layout.start, l2=l2, lower=layout.lowest), time.perf_counter()
+    weights = structured_svm(train, layout.start)
+    seconds = time.perf_counter() - began
+    note = f"(converged: {learned.converged}; held-out pixels {accuracy(learned.weights)} against {accuracy(weights)})"
+    report(f"learning on {len(train)} graphs", learned.seconds[-1], "structured SVM", seconds, note)

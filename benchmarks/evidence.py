@@ -1,0 +1,129 @@
+"""Image stages beside scikit-image and OpenCV, and the second layer's path beside lasso solvers."""
+
+import warnings
+
+import cv2
+import numpy as np
+import skglm
+from skimage import feature, graph, segmentation
+from sklearn import linear_model
+from timing import report, steps, stored, timed
+
+from holistic.cascade.first_layer import Evidence
+from holistic.cascade.solvers import lasso_path
+from holistic.detection.part_model import PartModels
+from holistic.features.dense import root_sift
+from holistic.features.hog import hog
+from holistic.learners.linear import moments
+from holistic.sample import Sample
+from holistic.segments.hierarchy import Segmenter
+from holistic.segments.pooling import count_pairs
+from holistic.store.parquet import read_record
+from holistic.unaries.pixels import PixelScores
+
+
+def slic_and_merge(image):
+    basins = segmentation.slic(image, 250, start_label=0)
+    return graph.cut_threshold(basins, graph.rag_mean_color(image, basins), 12)
+
+
+def best_possible(segments, samples):
+    areas = np.vstack(
+        [
+            count_pairs(s, x.mask, int(s.max()) + 1, 21)
+            for s, x in zip(segments, samples, strict=True)
+        ]
+    )
+    return f"{100 * areas.max(axis=1).sum() / areas.sum():.1f} with {len(areas) / len(samples):.0f}"
+
+
+def opencv_sift(grey):
+    points = [
+        cv2.KeyPoint(x, y, 8 / 3, 0)
+        for y in range(2, len(grey), 4)
+        for x in range(2, grey.shape[1], 4)
+    ]
+    return lambda _: cv2.SIFT_create().compute(grey, points)
+
+
+def stages():
+    split = steps("msrc") / "test"
+    samples = stored(steps("msrc") / "samples", Sample, "test")[::13]
+    scores = stored(split / "pixel_scores", PixelScores, "test")[::13]
+    segmenter, small = (
+        read_record(split / "segmenter.parquet", Segmenter),
+        [s.image for s in samples],
+    )
+    for size, images in (
+        ("320x213", small),
+        ("ten times the pixels", [cv2.resize(i, None, fx=3.16, fy=3.16) for i in small[:3]]),
+    ):
+        ours, regions = timed(
+            lambda pair: segmenter(*pair).segment, list(zip(images, scores, strict=False))
+        )
+        (theirs, merged), note = timed(slic_and_merge, images), ""
+        if images is small:
+            note = f"(best possible {best_possible(regions, samples)}, against {best_possible(merged, samples)})"
+        report(f"segments, {size}", ours, "SLIC and RAG", theirs, note)
+        theirs, _ = timed(lambda i: feature.hog(i, 9, (4, 4), (2, 2), channel_axis=2), images[:3])
+        report(f"HOG, {size}", timed(hog, images[:3])[0], "scikit-image", theirs)
+        grey = cv2.cvtColor(images[0], cv2.COLOR_RGB2GRAY)
+        ours, _ = timed(lambda g: root_sift(g.astype(np.float32), 4), [grey] * 5)
+        report(f"dense SIFT, {size}", ours, "OpenCV", timed(opencv_sift(grey), [grey] * 2)[0])
+    report(
+        "15 detectors, 320x213",
+        timed(read_record(split / "detector/-1.parquet", PartModels), small)[0],
+    )
+
+
+def compare_paths(name, inputs, targets):
+    penalties, count = np.geomspace(0.3, 0.009, 8) * targets.std(), len(inputs)
+    columns = np.asfortranarray(inputs, float)
+
+    def ours(_):
+        return lasso_path(inputs.T @ inputs / count, inputs.T @ targets / count, penalties, 0.005)[
+            -1
+        ]
+
+    def scikit_learn(_):
+        shared = {"alphas": penalties, "precompute": columns.T @ columns, "tol": 1e-3}
+        return np.transpose(
+            [
+                linear_model.lasso_path(columns, y, **shared)[1][:, -1]
+                for y in targets.T.astype(float)
+            ]
+        )
+
+    def glm(_):
+        model = skglm.Lasso(fit_intercept=False, tol=0.005 * penalties[-1])
+        return np.transpose(
+            [model.path(columns, y, penalties)[1][:, -1] for y in targets.T.astype(float)]
+        )
+
+    def objective(weights):
+        return ((targets - columns @ weights) ** 2).sum() / count / 2 + penalties[-1] * abs(
+            weights
+        ).sum()
+
+    seconds, (weights,) = timed(ours, [None])
+    for peer, function in (("scikit-learn", scikit_learn), ("skglm", glm)):
+        theirs, (other,) = timed(function, [None])
+        report(
+            f"lasso path, {name}",
+            seconds,
+            peer,
+            theirs,
+            f"(objective {objective(weights):.5f}, {objective(other):.5f})",
+        )
+
+
+def regularisation_path():
+    warnings.simplefilter("ignore")
+    if (path := steps("ccm_alt") / "scene/fold0/evidence.parquet").exists():
+        evidence = read_record(path, Evidence)
+        targets = evidence.targets[:, 0] - evidence.targets[:, 0].mean(axis=0)
+        own = [source for source in evidence.sources if source.name == "scene"]
+        for sources in (own, evidence.sources):
+            inputs = np.hstack([source.features[:, 0] for source in sources])
+            mean, spread = moments(inputs)
+            compare_paths(f"scene8, {inputs.shape}", (inputs - mean) / spread, targets)

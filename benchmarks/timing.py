@@ -1,0 +1,27 @@
+"""Clocks, and the built intermediates that serve as real inputs."""
+
+import time
+from pathlib import Path
+
+from holistic.store.parquet import read_by_id
+
+
+def timed(function, items):
+    """Seconds an item, after one call to warm up, and the results."""
+    function(items[0])
+    began = time.perf_counter()
+    results = [function(item) for item in items]
+    return (time.perf_counter() - began) / len(items), results
+
+
+def report(job, ours, peer=None, theirs=None, note=""):
+    beside = f"; {peer} {1000 * theirs:.4g} ms; {theirs / ours:.1f}x" if peer else ""
+    print(f"{job}: {1000 * ours:.4g} ms{beside} {note}", flush=True)
+
+
+def steps(name):
+    return Path("results", name, "classic/steps")
+
+
+def stored(folder, kind, part="train"):
+    return list(read_by_id(sorted(folder.glob(f"{part}-*.parquet")), kind).values())

@@ -1,0 +1,32 @@
+executor: slurm
+jobs: 50
+retries: 2
+latency-wait: 30
+# As in the default profile, which this one replaces.
+rerun-triggers: [mtime, params, input]
+rerun-incomplete: true
+scheduler: greedy
+
+# Megabytes and minutes: about twice the peaks measured on the public data sets, and at least ten
+# minutes. Both double on each retry.
+default-resources:
+  mem_mb: 2000 * 2 ** (attempt - 1)
+  runtime: 10 * 2 ** (attempt - 1)
+  # slurm_account: my_account
+  # slurm_partition: my_partition
+
+set-resources:
+  pixel_classifier: &large
+    mem_mb: 6000 * 2 ** (attempt - 1)
+    runtime: 20 * 2 ** (attempt - 1)
+  region_classifier: *large
+  scene_classifier: *large
+  detector: *large
+  object_detector: *large
+  first_layer: *large
+  second_layer: *large
+  patches: &backbone
+    mem_mb: 3000 * 2 ** (attempt - 1)
+    runtime: 20 * 2 ** (attempt - 1)
+    # gpu: 1
+  task_features: *backbone

@@ -1,0 +1,31 @@
+def table_files(*tables):
+    return [result(f"tables/{table}.{suffix}") for table in tables for suffix in TABLE_FORMATS]
+
+
+def results_of(name):
+    """Every table, figure and model of a data set or a cascade."""
+    if FEATURES == "deep":
+        require_deep_extra()
+    if name in project.cascades:
+        patterns = [*table_files("cascade", "gains"), *rules.cascade_figures.output]
+        patterns += expand(rules.task_figures.output, task=project.tasks(name), allow_missing=True)
+    else:
+        patterns = [
+            *table_files("segmentation", "gains", "confusion", "counts"),
+            *rules.joint_figures.output,
+        ]
+        if project.has_scenes(name):
+            patterns += [*table_files("scene"), *rules.scene_table_figure.output]
+        if project.has_objects(name):
+            patterns += [*table_files("detection"), *rules.shapes_figure.output]
+    patterns += table_files("sweep") if project.sweep_rows(name, FEATURES) else []
+    files = expand([*patterns, result("model")], name=name, features=FEATURES)
+    return files + (
+        [*results_of("demo_cascade"), *rules.demo_photos.output] if name == "demo" else []
+    )
+
+
+def built(*names):
+    return plain_errors(
+        lambda w: [file for name in names or project.default_targets() for file in results_of(name)]
+    )
