@@ -39,11 +39,16 @@ def scenes(count):
 
 
 def write_folders(root, count=36, split=True):
-    """Every third image is a test image. Class indices have gaps."""
+    """Every third image is a test image. Class indices have gaps, two masks are all void, and one
+    class appears only in a test image.
+    """
     rows = []
     for name, scene, image, labels in scenes(count):
         save(root / f"images/{name}.png", image)
-        save(root / f"masks/{name}_mask.png", 2 * labels.mask + 1)
+        mask = 2 * labels.mask + 1
+        mask[: 20 * (name == "009"), 140:] = 19
+        mask[: 120 * (name in ("004", "006"))] = 255
+        save(root / f"masks/{name}_mask.png", mask)
         save(root / f"depth/{name}.png", (1000 * labels.depth).astype(np.uint16))
         rows.append((name, scene, "test" if int(name) % 3 == 0 else "train"))
     table = pd.DataFrame(rows, columns=["id", "scene", "split"])
@@ -51,7 +56,7 @@ def write_folders(root, count=36, split=True):
     if split:
         table[["id", "split"]].to_csv(root / "splits.csv", index=False)
     lines = [f"{c.name},{2 * c.index + 1},{c.is_object}\n" for c in demo.CLASSES]
-    (root / "classes.csv").write_text("name,index,object\n" + "".join(lines))
+    (root / "classes.csv").write_text("name,index,object\n" + "".join(lines) + "kite,19,yes")
 
 
 def rle(region):

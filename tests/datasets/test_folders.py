@@ -93,6 +93,7 @@ def test_ambiguous_files_are_problems(tmp_path):
     [
         ("name,index\nsky,0\ntree,0", "line 3: tree has the same index as sky"),
         ("name,index\nsky,first", "line 2: index is 'first'"),
+        ("name;index\nsky;1.000", "line 2: '1.000' could be thousands or decimals"),
         ("sky\ntree", "has no header row"),
         ("name,index\nsky,0,1", "line 2: its cells do not line up"),
         ("name,index\n" + "".join(f"c{k},{k}\n" for k in range(300)), "the limit is 255"),

@@ -35,7 +35,9 @@ def test_commands(copy):
     lines.sort(key=lambda line: "evaluate" in line)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     script = "\n".join(lines).replace("mine", "own")
-    subprocess.run(["bash", "-ec", script], cwd=copy.folder, env=os.environ | {"PATH": path}, check=True)
+    subprocess.run(
+        ["bash", "-ec", script], cwd=copy.folder, env=os.environ | {"PATH": path}, check=True
+    )
     assert (copy.folder / "labels/003.labels.png").exists()
     assert (copy.folder / "stages.png").exists()
 

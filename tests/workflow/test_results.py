@@ -52,7 +52,7 @@ def test_every_parquet_file_opens_in_pandas_and_duckdb(built):
 
 def test_predict_and_evaluate_reproduce_the_full_row(built, tmp_path):
     built.holistic("predict", MODEL, "photos/images", "--out", tmp_path / "labels", "--coco")
-    assert pd.read_csv(tmp_path / "labels/classes.csv")["index"].tolist() == list(range(1, 18, 2))
+    assert pd.read_csv(tmp_path / "labels/classes.csv")["index"].tolist() == list(range(1, 20, 2))
     assert len(COCO(tmp_path / "labels/coco.json").imgs) == 36
     expected = figure(built.table("segmentation"), "full", "average")
     for source, method in ((tmp_path / "labels", "labels"), (MODEL, "full")):

@@ -1,6 +1,7 @@
 """The `holistic` command. Each subcommand imports its own code, so that `--help` is instant."""
 
 import functools
+import io
 import os
 import subprocess
 import sys
@@ -28,6 +29,8 @@ def command(**options: Any) -> Callable[[Callable[..., None]], Callable[..., Non
     def register(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
         def guarded(*arguments: Any, **keywords: Any) -> None:
+            if isinstance(sys.stdout, io.TextIOWrapper):  # Any console can then show any name.
+                sys.stdout.reconfigure(errors="backslashreplace")
             try:
                 function(*arguments, **keywords)
             except (InputError, OSError) as error:

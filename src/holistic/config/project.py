@@ -119,7 +119,7 @@ class Project:
             c.get(kind, {}).get(name, {}).get("settings", {}) for c in (defaults(), self._user)
         )
         merged = overlay(
-            defaults(), defaults()["deep"] if features == "deep" else {}, preset, self._user, own
+            defaults(), preset, defaults()["deep"] if features == "deep" else {}, self._user, own
         )
         return {
             key: value

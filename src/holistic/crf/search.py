@@ -16,7 +16,7 @@ from holistic.jit import kernel
 EFFORT = 20_000
 _TOLERANCE = 1e-9
 _MOST_SWEEPS = 40
-_STALL = 0.15
+_STALL = 0.3
 """Branch once a sweep closes less than this share of the gap."""
 
 
@@ -50,11 +50,12 @@ class _Edges(NamedTuple):
     slot_start: np.ndarray
     slot_label: np.ndarray
     has_rest: np.ndarray  # Whether a half's node has labels without a slot.
-    simple: np.ndarray  # Whether the edge's entries are all positive, or share no label.
+    simple: np.ndarray  # Whether a half's entries are all positive, or one to a slot.
     first_half: np.ndarray  # Each node's halves on each side, as linked lists.
     next_half: np.ndarray
     touches: np.ndarray  # How many edges touch a label, on each side.
     messages: np.ndarray
+    table: np.ndarray  # Room for the largest table that is not simple.
 
 
 @kernel
@@ -163,11 +164,11 @@ def _index_edges(problem: _Problem) -> _Edges:
     owner = _owners(offsets)
     entry_start, entry_slots = np.zeros(count + 1, np.int64), np.empty_like(pairs)
     slot_start, slot_label = np.zeros(2 * count + 1, np.int64), np.empty(2 * count, np.int64)
-    has_rest, simple = np.empty(2 * count, np.bool_), np.empty(count, np.bool_)
+    has_rest, simple = np.empty(2 * count, np.bool_), np.empty(2 * count, np.bool_)
     first_half, next_half = np.full((len(offsets), 2), -1), np.empty(2 * count, np.int64)
     touches, messages = np.zeros((len(owner), 2), np.int64), np.empty(2 * count)
     slot_of = np.full(len(owner), -1)
-    edge, slots, end = 0, 0, 0
+    edge, slots, end, largest = 0, 0, 0, 0
     while end < count:
         start, positive = end, True
         first, second = owner[pairs[start, 0]], owner[pairs[start, 1]]
@@ -187,7 +188,10 @@ def _index_edges(problem: _Problem) -> _Edges:
             slot_start[half + 1] = slots
             has_rest[half] = slots - slot_start[half] < offsets[node + 1] - offsets[node]
             next_half[half], first_half[node, side] = first_half[node, side], half
-        simple[edge] = positive or slots - slot_start[2 * edge] == 2 * (end - start)
+            simple[half] = positive or slots - slot_start[half] == end - start
+        if not (simple[2 * edge] and simple[2 * edge + 1]):
+            rows = slot_start[2 * edge + 1] - slot_start[2 * edge]
+            largest = max(largest, rows * (slots - slot_start[2 * edge + 1]))
         edge += 1
         entry_start[edge] = end
     return _Edges(
@@ -201,24 +205,8 @@ def _index_edges(problem: _Problem) -> _Edges:
         next_half,
         touches,
         messages,
+        np.empty(largest),
     )
-
-
-@kernel
-def _pull_dense(edges: _Edges, values: np.ndarray, half: int, top: float) -> None:
-    """The max-product message to a half, through its table written out."""
-    side, other, messages = half & 1, half ^ 1, edges.messages
-    row_start, column_start = edges.slot_start[half], edges.slot_start[other]
-    rows = edges.slot_start[half + 1] - row_start
-    table = np.zeros((rows, edges.slot_start[other + 1] - column_start))
-    for entry in range(edges.entry_start[half >> 1], edges.entry_start[(half >> 1) + 1]):
-        row, column = edges.entry_slots[entry, side], edges.entry_slots[entry, 1 - side]
-        table[row - row_start, column - column_start] = values[entry]
-    for row in range(rows):
-        best = 0.0 if edges.has_rest[other] else -np.inf
-        for column in range(table.shape[1]):
-            best = max(best, table[row, column] - messages[column_start + column])
-        messages[row_start + row] = best - top
 
 
 @kernel
@@ -226,7 +214,7 @@ def _sweep(problem: _Problem, edges: _Edges, incoming: int, beliefs: np.ndarray)
     """One pass of TRW-S, forwards if `incoming` is 1 and backwards if 0. Returns the bound."""
     offsets, values, unaries = problem.offsets, problem.values, problem.unaries
     entry_start, entry_slots, slot_start, slot_label, has_rest, simple = edges[:6]
-    first_half, next_half, touches, messages = edges[6:]
+    first_half, next_half, touches, messages, table = edges[6:]
     nodes, bound = len(offsets) - 1, problem.constant
     for step in range(nodes):
         node = step if incoming else nodes - 1 - step
@@ -242,7 +230,7 @@ def _sweep(problem: _Problem, edges: _Edges, incoming: int, beliefs: np.ndarray)
                         if -messages[slot] > top:
                             top, top_slot = -messages[slot], slot
                     bound += top
-                    if simple[half >> 1]:
+                    if simple[half]:
                         for slot in range(slot_start[half], slot_start[half + 1]):
                             messages[slot] = 0.0
                         for entry in range(entry_start[half >> 1], entry_start[(half >> 1) + 1]):
@@ -251,7 +239,24 @@ def _sweep(problem: _Problem, edges: _Edges, incoming: int, beliefs: np.ndarray)
                             without = runner_up - top if blocked else messages[slot]
                             messages[slot] = max(without, values[entry] - messages[source] - top)
                     else:
-                        _pull_dense(edges, values, half, top)
+                        # Through the table written out. No pair of slots has two entries.
+                        first, other = slot_start[half], slot_start[half ^ 1]
+                        rows, width = (
+                            slot_start[half + 1] - first,
+                            slot_start[(half ^ 1) + 1] - other,
+                        )
+                        for cell in range(rows * width):
+                            table[cell] = 0.0
+                        for entry in range(entry_start[half >> 1], entry_start[(half >> 1) + 1]):
+                            slot, source = entry_slots[entry, side], entry_slots[entry, 1 - side]
+                            table[(slot - first) * width + source - other] = values[entry]
+                        for row in range(rows):
+                            most = 0.0 if has_rest[half ^ 1] else -np.inf
+                            for column in range(width):
+                                most = max(
+                                    most, table[row * width + column] - messages[other + column]
+                                )
+                            messages[first + row] = most - top
                 for slot in range(slot_start[half], slot_start[half + 1]):
                     beliefs[slot_label[slot]] += messages[slot]
                 half = next_half[half]
@@ -311,7 +316,7 @@ def _branch(problem: _Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndar
         for label in range(offsets[node], offsets[node + 1]):
             alive[label] = beliefs[best] - beliefs[label] < gap
         margin = beliefs[best] - beliefs[second]
-        priority = (coupling[best] + coupling[second] + 1e-9) / (margin + 0.1 * gap) * alive[second]
+        priority = (coupling[best] + coupling[second] + 1e-9) / (margin + gap) * alive[second]
         if priority > urgency:
             urgency, pivot, favourite = priority, node, best
     without = alive.copy()
@@ -322,8 +327,18 @@ def _branch(problem: _Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndar
 
 
 @kernel
-def _search(root: _Problem, effort: int, tolerance: float) -> tuple[np.ndarray, float]:
-    """The best labels found, as sorted positions, and how far the bound lies above their score."""
+def _search(
+    offsets: np.ndarray, unaries: np.ndarray, pairs: np.ndarray, values: np.ndarray, effort: int
+) -> tuple[np.ndarray, float, float]:
+    """The best labels found, their score, and how far the bound lies above it."""
+    scale = 0.0
+    for scores in (unaries, values):
+        for score in scores:
+            scale = max(scale, abs(score))
+    tolerance, carried = _TOLERANCE * min(scale, 1 + 1e-4 * scale), np.zeros((len(values), 2))
+    root = _Problem(
+        offsets, unaries, np.arange(len(unaries)), pairs, values, carried, offsets[:-1].copy(), 0.0
+    )
     best, best_score = root.decided, -np.inf
     stack = [(root, np.ones(len(root.unaries), np.bool_), np.inf)]
     while len(stack) and effort > 0:
@@ -334,7 +349,7 @@ def _search(root: _Problem, effort: int, tolerance: float) -> tuple[np.ndarray, 
         while True:
             problem = _restrict(problem, alive)
             alive = np.empty(len(problem.unaries), np.bool_)
-            if _dead_ends(problem, alive) * 8 <= len(alive):
+            if _dead_ends(problem, alive) * 30 <= len(alive):
                 break
         edges, beliefs, previous = _index_edges(problem), np.empty(len(alive)), np.inf
         forward = np.inf
@@ -362,7 +377,10 @@ def _search(root: _Problem, effort: int, tolerance: float) -> tuple[np.ndarray, 
     gap = 0.0
     for _, _, bound in stack:
         gap = max(gap, bound - best_score)
-    return best, gap if gap > tolerance else 0.0
+    labels, owner = np.empty_like(best), _owners(offsets)
+    for position in best:
+        labels[owner[position]] = position - offsets[owner[position]]
+    return labels, best_score, gap if gap > tolerance else 0.0
 
 
 def solve(graph: Graph, effort: int = EFFORT) -> Solution:
@@ -370,19 +388,8 @@ def solve(graph: Graph, effort: int = EFFORT) -> Solution:
 
     After `effort` search nodes it returns the best so far, with a `bound` above its `score`.
     """
-    offsets, unaries, values = graph.offsets, graph.unaries, graph.values
-    root = _Problem(
-        offsets,
-        unaries,
-        np.arange(len(unaries)),
-        graph.pairs,
-        values,
-        np.zeros((len(values), 2)),
-        offsets[:-1].copy(),
-        0.0,
+    labels, score, gap = _search(
+        graph.offsets, graph.unaries, graph.pairs, graph.values, max(effort, 1)
     )
-    scale = max(np.abs(unaries).max(initial=0), np.abs(values).max(initial=0))
-    positions, gap = _search(root, max(effort, 1), _TOLERANCE * min(scale, 1 + 1e-4 * scale))
-    labels = np.sort(positions) - offsets[:-1]
-    score = graph.score(labels)
+    score = score + graph.constant if score + graph.constant > graph.floor else -np.inf
     return Solution(labels, score, np.inf if gap and score == -np.inf else score + gap)

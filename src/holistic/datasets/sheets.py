@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,21 +26,18 @@ class Row:
 
     place: str
     cells: dict[str, str]
+    grouping: str  # The signs that may group thousands in this file.
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
     def number(self, column: str) -> float:
         text = self[column]
-        try:
-            if re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
-                raise InputError(f"{self.place}: the comma in '{text}' could group or be decimal")
+        if re.fullmatch(rf"[1-9]\d{{0,2}}[{self.grouping}]\d{{3}}", text):
+            raise InputError(f"{self.place}: '{text}' could be thousands or decimals; reformat it")
+        with suppress(ValueError):
             if math.isfinite(value := float(text.replace(",", "."))):
                 return value
-        except InputError:
-            raise
-        except ValueError:
-            pass
         raise InputError(f"{self.place}: {column} is '{text}', which is not a number")
 
     def whole(self, column: str) -> int:
@@ -86,13 +84,13 @@ def read_sheet(path: Path, names: Mapping[str, Sequence[str]], needed: int = 2) 
         lines = _rows(text, separator, path)
         for position, (_, cells) in enumerate(lines[:50]):
             if key in (columns := _columns(cells, names)) and len(columns) >= needed:
-                found.append((len(columns), -position, columns, lines[position:]))
+                found.append((len(columns), -position, separator, columns, lines[position:]))
     if not found:
         raise InputError(
             f"{path}: has no header row with '{key}' and the columns it needs of: "
             f"{', '.join(list(names)[1:])} (separated by commas, semicolons or tabs)"
         )
-    _, _, columns, ((_, header), *lines) = max(found, key=lambda option: option[:2])
+    _, _, separator, columns, ((_, header), *lines) = max(found, key=lambda option: option[:2])
     if twice := [column for column, places in columns.items() if len(places) > 1]:
         raise InputError(f"{path}: has two columns named '{twice[0]}'")
     rows = []
@@ -103,7 +101,8 @@ def read_sheet(path: Path, names: Mapping[str, Sequence[str]], needed: int = 2) 
             raise InputError(f"{path}, line {number}: its cells do not line up with the header")
         if any(cells) and cells != header:
             cells += [""] * len(header)
-            rows.append(Row(f"{path}, line {number}", {c: cells[i] for c, (i,) in columns.items()}))
+            named = {c: cells[i] for c, (i,) in columns.items()}
+            rows.append(Row(f"{path}, line {number}", named, ",." if separator == ";" else ","))
             if not rows[-1][key]:
                 raise InputError(f"{rows[-1].place}: has no {key}")
     return rows

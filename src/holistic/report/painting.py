@@ -94,7 +94,7 @@ def labelled(
 
 
 def heat(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
-    levels = (255 * (values - low) / max(high - low, 1e-9)).clip(0, 255).astype(np.uint8)
+    levels = (255.0 * (values - low) / max(high - low, 1e-9)).clip(0, 255).astype(np.uint8)
     return cv2.applyColorMap(resize_labels(levels, shape), cv2.COLORMAP_VIRIDIS)[..., ::-1]
 
 
