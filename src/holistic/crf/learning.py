@@ -20,6 +20,7 @@ from holistic.parallel import thread_map
 
 _GRAPHS_A_TASK = 16
 _SWEEPS_A_STEP = 10
+_MOST_SWEEPS = 500
 
 
 @dataclass(frozen=True)
@@ -145,8 +146,10 @@ def learn(
     floor = np.broadcast_to(np.asarray(lower, float), centre.shape)
     objective = Objective(examples, len(centre), epsilon, counts)
 
+    sweeps = _SWEEPS_A_STEP
+
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        value, rows = objective(weights, min(0.03, 3 * tolerance**0.5), _SWEEPS_A_STEP)
+        value, rows = objective(weights, min(0.03, 3 * tolerance**0.5), sweeps)
         pull = penalty * (weights - centre)
         return value + pull @ (weights - centre) / 2, rows.sum(axis=0) + pull, rows
 
@@ -167,7 +170,12 @@ def learn(
                 break
         else:
             converged = bool(promise <= 10 * tolerance * abs(value))
-            break
+            if converged or sweeps > _MOST_SWEEPS:
+                break
+            # The messages lag so far behind that the gradient misleads.
+            sweeps *= 3
+            value, gradient, _ = evaluate(weights)
+            continue
         moved, change = trial - weights, new_gradient - gradient
         pushed = hessian @ moved
         if (curvature := moved @ change) > 1e-3 * (expected := moved @ pushed):
