@@ -94,8 +94,8 @@ def read_by_id(
     found: dict[str, Record] = {}
     for path in [paths] if isinstance(paths, str | Path) else paths:
         table = _read(path)
-        if wanted is not None and len(table):
-            table = table.filter([name in wanted for name in table["id"].to_pylist()])
+        if not all(kept := [wanted is None or name in wanted for name in table["id"].to_pylist()]):
+            table = table.filter(kept)
         found.update(zip(table["id"].to_pylist(), _records(table, kind), strict=True))
     return dict(sorted(found.items()))
 
