@@ -9,10 +9,14 @@ from pycocotools.cocoeval import COCOeval
 from scipy.signal import correlate
 
 from holistic.boxes import Boxes, match
+from holistic.datasets import demo
+from holistic.datasets.ingest import ingest
+from holistic.detection.latent_svm import fit_part_models
 from holistic.detection.parts import SHIFT_SCALE, distance_transform, score_placements
 from holistic.detection.roots import root_responses, shortlist
 from holistic.evaluation.precision import average_precision, recall_at
 from holistic.features.hog import MIRRORED, OCTAVE, hog, hog_pyramid, mirror
+from holistic.tasks.event import fit_counter
 
 IMAGE = np.random.default_rng(0).integers(256, size=(96, 128, 3), dtype=np.uint8)
 
@@ -123,3 +127,16 @@ def test_difficult_objects_and_recall_at_a_false_positive_count():
         0.25,
         0.5,
     ]
+
+
+def test_the_event_module_counts_what_a_trained_detector_finds():
+    catalogue = demo.catalogue(None, {"count": 96})
+    samples, car = ingest(catalogue, catalogue.entries, 320)[0], demo.NAMES.index("car")
+    detector = fit_part_models(
+        samples[:56], {car: "car"}, components=1, rounds=2, cost=0.01, seed=0
+    )
+    counter = fit_counter(detector, samples[:56], 0)
+    absent = np.array([counter(sample.image).counts[0] for sample in samples[56:]])
+    shown = np.array([car in sample.boxes.label for sample in samples[56:]])
+    assert absent[shown].mean() < 0.2
+    assert absent[~shown].mean() > 0.6

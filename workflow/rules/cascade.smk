@@ -45,9 +45,9 @@ rule object_detector:
     conda:
         ENVIRONMENT
     params:
-        stage=stage("classic/detector", "cascade.objects", "seed", *PART_MODEL_KEYS),
+        stage=stage("classic/object_detector", "cascade.objects", "seed", *PART_MODEL_KEYS),
     script:
-        "../scripts/classic/detector.py"
+        "../scripts/classic/object_detector.py"
 
 
 rule object_counts:

@@ -1,15 +1,15 @@
 from holistic.cascade.stack import Stack
 from holistic.cli.job import Job
-from holistic.detection.part_model import PartModels
 from holistic.pipeline.cascade import CascadePipeline
 from holistic.store.models import write_model
+from holistic.tasks.event import ObjectCounter
 from holistic.tasks.target import Modules
 
 job = Job(snakemake)
 pipeline = CascadePipeline(
     job.settings["side"],
     job.settings.get("backbone_cascade_side"),
-    job.optional("detector", PartModels),
+    job.optional("detector", ObjectCounter),
     job.records("modules", Modules),
     job.records("stacks", Stack),
 )

@@ -81,7 +81,7 @@ def _component(
     shape = np.full((MASK_SIDE, MASK_SIDE), 255, np.uint8)
     proposal /= max(proposal.ravel() @ (root - background.mean).ravel(), 1e-6) ** 0.5
     cue_weights, bias = np.zeros(box_cues.LENGTH, np.float32), float(1 - filters @ typical)
-    return Component(label, proposal, anchors, weights, cue_weights, bias, 0.0, 0.0, shape)
+    return Component(label, proposal, anchors, weights, cue_weights, bias, 0.0, shape)
 
 
 def initial_components(

@@ -153,13 +153,10 @@ def _finish(components: list[Component], examples: list[_Examples], images: int)
         peers = [e for c, e in zip(components, examples, strict=True) if c.label == component.label]
         scores = np.sort(np.concatenate([[-1.5], *(s for peer in peers for s in peer.scores)]))
         threshold = min(scores[-min(_FALSE_ALARMS * images, len(scores))], -1.1)
-        sure = float(scores[-min(images // 2 + 1, len(scores))] - threshold)
         masks = own.masks or [mask for peer in peers for mask in peer.masks]
         shape = (255 * np.mean(masks, axis=0)).astype(np.uint8) if masks else component.shape
         if own.positives:
-            finished.append(
-                replace(component, threshold=float(threshold), sure_margin=sure, shape=shape)
-            )
+            finished.append(replace(component, threshold=float(threshold), shape=shape))
     return PartModels(finished)
 
 

@@ -22,8 +22,7 @@ class Component:
 
     `proposal` is a whitened root filter that picks the placements. `weights` and `bias` score them
     with the root and the parts at `anchors`, and `cue_weights` with `BoxCues`.
-    `shape` is the mean mask of its objects.
-    The `threshold` over-detects; `sure_margin` above it, false alarms are rare.
+    `shape` is the mean mask of its objects, and the `threshold` over-detects.
     """
 
     label: int
@@ -33,7 +32,6 @@ class Component:
     cue_weights: np.ndarray
     bias: float
     threshold: float
-    sure_margin: float
     shape: np.ndarray
 
     def _run(

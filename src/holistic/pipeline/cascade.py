@@ -8,8 +8,7 @@ import numpy as np
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import decode_scores
 from holistic.datasets.photos import Photo
-from holistic.detection.part_model import PartModels
-from holistic.tasks.event import count_objects
+from holistic.tasks.event import ObjectCounter
 from holistic.tasks.features import TaskFeatures, classic_features
 from holistic.tasks.inputs import Described
 from holistic.tasks.target import Modules, depth_map, saliency_map
@@ -34,7 +33,7 @@ class CascadePipeline:
 
     side: int
     backbone_side: int | None
-    detector: PartModels | None
+    counter: ObjectCounter | None
     modules: list[Modules]
     stacks: list[Stack]
 
@@ -44,7 +43,7 @@ class CascadePipeline:
             features = TaskFeatures(patches=backbone([image], self.backbone_side, square=True)[0])
         else:
             features = classic_features(image)
-        counts = {"": count_objects(image, self.detector)} if self.detector else {}
+        counts = {"": self.counter(image)} if self.counter else {}
         answers: dict[str, Any] = {}
         for modules, stack in zip(self.modules, self.stacks, strict=True):
             (scores,) = modules.scores(modules.inputs(Described({"": features}, counts)), stack)

@@ -87,8 +87,10 @@ def _grid(title: str, frame: pd.DataFrame, columns: pd.Series) -> Block:
 def long_blocks(frame: pd.DataFrame) -> Iterator[Block]:
     """Summaries, then a block for each metric by class. Published figures stand apart."""
     several = frame["task"].nunique() > 1
-    metric = (frame["task"] + " " if several else "") + frame["metric"] + " (" + frame["unit"] + ")"
-    origin = ("Published: " + frame["citation"]).fillna("Measured")
+    counted = frame["metric"].isin(["inputs", "inputs_kept", "round"])
+    unit = (" (" + frame["unit"] + ")").mask(counted, "")
+    metric = (frame["task"] + " " if several else "") + frame["metric"] + unit
+    origin = ("Published: " + frame["citation"]).fillna("Measured").mask(counted, "Second layer")
     for title, rows in frame[frame["label"].isna()].groupby(origin, sort=False):
         yield _grid(str(title), rows, metric[rows.index])
     for (title, name), rows in frame[frame["label"].notna()].groupby([origin, metric], sort=False):

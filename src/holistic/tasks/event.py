@@ -1,13 +1,17 @@
 """The event module's 51 features: 30 components of GIST, 12 of colour, 8 of objects, and a bias."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from holistic.detection.part_model import PartModels
 from holistic.features.codebook import principal_axes
+from holistic.sample import Sample, some_of
 
 _COMPONENTS = 30
+_IMAGES = 100
+_FALSE_ALARMS = 0.2
 
 
 @dataclass(frozen=True)
@@ -17,13 +21,31 @@ class ObjectCounts:
     counts: np.ndarray
 
 
-def count_objects(image: np.ndarray, detector: PartModels) -> ObjectCounts:
-    sure = {component.label: component.sure_margin for component in detector.components}
-    found = detector(image)
-    counts = np.array(
-        [((found.label == k) & (found.margin > margin)).sum() for k, margin in sure.items()]
-    )
-    return ObjectCounts(np.concatenate([counts == 0, counts]).astype(np.float32))
+@dataclass(frozen=True)
+class ObjectCounter:
+    """Part models for a few `labels`, and the score above which a box of each is `counted`."""
+
+    detector: PartModels
+    labels: np.ndarray
+    counted: np.ndarray
+
+    def __call__(self, image: np.ndarray) -> ObjectCounts:
+        found = self.detector(image)
+        sure = (found.label[:, None] == self.labels) & (found.score[:, None] > self.counted)
+        counts = sure.sum(axis=0)
+        return ObjectCounts(np.concatenate([counts == 0, counts]).astype(np.float32))
+
+
+def fit_counter(detector: PartModels, samples: Sequence[Sample], seed: int) -> ObjectCounter:
+    """Each class's bar is one that few images without it reach."""
+    labels = np.unique([component.label for component in detector.components]).astype(np.int64)
+    found = [(sample, detector(sample.image)) for sample in some_of(samples, _IMAGES, seed)]
+    bars = []
+    for label in labels:
+        without = [boxes for sample, boxes in found if label not in sample.boxes.label]
+        best = [boxes.score[boxes.label == label].max(initial=-9) for boxes in without]
+        bars.append(np.quantile(best or [0], 1 - _FALSE_ALARMS))
+    return ObjectCounter(detector, labels, np.array(bars, float))
 
 
 def gist_axes(gists: np.ndarray) -> np.ndarray:

@@ -1,0 +1,13 @@
+from holistic.cli.job import Job
+from holistic.detection.latent_svm import fit_part_models
+from holistic.folds import members
+from holistic.sample import Sample, object_positions
+from holistic.tasks.event import fit_counter
+
+job = Job(snakemake)
+settings = dict(job.settings)
+wanted = [str(name).casefold() for name in settings.pop("objects")]
+names = {k: job.classes[k].name for k in object_positions(job.classes)}
+names = {k: name for k, name in names.items() if name.casefold() in wanted}
+samples = list(job.images("samples", Sample, members(job.roles, "train", "boxes")).values())
+job.write(fit_counter(fit_part_models(samples, names, **settings), samples, settings["seed"]))
