@@ -130,13 +130,13 @@ def test_difficult_objects_and_recall_at_a_false_positive_count():
 
 
 def test_the_event_module_counts_what_a_trained_detector_finds():
-    catalogue = demo.catalogue(None, {"count": 96})
+    catalogue = demo.catalogue(None, {"count": 140})
     samples, car = ingest(catalogue, catalogue.entries, 320)[0], demo.NAMES.index("car")
     detector = fit_part_models(
         samples[:56], {car: "car"}, components=1, rounds=2, cost=0.01, seed=0
     )
-    counter = fit_counter(detector, samples[:56], 0)
-    absent = np.array([counter(sample.image).counts[0] for sample in samples[56:]])
-    shown = np.array([car in sample.boxes.label for sample in samples[56:]])
+    counter = fit_counter(detector, samples[56:100], 0)
+    absent = np.array([counter(sample.image).counts[0] for sample in samples[100:]])
+    shown = np.array([car in sample.boxes.label for sample in samples[100:]])
     assert absent[shown].mean() < 0.2
     assert absent[~shown].mean() > 0.6

@@ -1,6 +1,8 @@
+import numpy as np
+
 from holistic.cli.job import Job
 from holistic.detection.latent_svm import fit_part_models
-from holistic.folds import members
+from holistic.folds import chosen, members
 from holistic.sample import Sample, object_positions
 from holistic.tasks.event import fit_counter
 
@@ -10,4 +12,6 @@ wanted = [str(name).casefold() for name in settings.pop("objects")]
 names = {k: job.classes[k].name for k in object_positions(job.classes)}
 names = {k: name for k, name in names.items() if name.casefold() in wanted}
 samples = list(job.images("samples", Sample, members(job.roles, "train", "boxes")).values())
-job.write(fit_counter(fit_part_models(samples, names, **settings), samples, settings["seed"]))
+unseen = np.array([job.roles[sample.id].fold == 0 for sample in samples])
+detector = fit_part_models(chosen(samples, ~unseen), names, **settings)
+job.write(fit_counter(detector, chosen(samples, unseen), settings["seed"]))
