@@ -133,5 +133,6 @@ def learning():
     learned, began = learn(train, layout.start, l2=l2, lower=layout.lowest), time.perf_counter()
     weights = structured_svm(train, layout.start)
     seconds = time.perf_counter() - began
-    note = f"(converged: {learned.converged}; held-out pixels {accuracy(learned.weights)} against {accuracy(weights)})"
+    note = f"(converged: {learned.converged}; held-out pixels {accuracy(learned.weights)}"
+    note += f" against {accuracy(weights)})"
     report(f"learning on {len(train)} graphs", learned.seconds[-1], "structured SVM", seconds, note)

@@ -63,7 +63,8 @@ def stages():
         )
         (theirs, merged), note = timed(slic_and_merge, images), ""
         if images is small:
-            note = f"(best possible {best_possible(regions, samples)}, against {best_possible(merged, samples)})"
+            ceilings = [best_possible(each, samples) for each in (regions, merged)]
+            note = f"(best possible {', against '.join(ceilings)})"
         report(f"segments, {size}", ours, "SLIC and RAG", theirs, note)
         theirs, _ = timed(lambda i: feature.hog(i, 9, (4, 4), (2, 2), channel_axis=2), images[:3])
         report(f"HOG, {size}", timed(hog, images[:3])[0], "scikit-image", theirs)

@@ -46,7 +46,8 @@ def watch(folder, *arguments):
         raise RuntimeError((folder / "benchmark.log").read_text()[-3000:])
     elapsed = time.perf_counter() - began
     print(
-        f"holistic {' '.join(arguments)}: {elapsed:.0f} s; largest job {max(peak.values(), default=0):.1f} GB"
+        f"holistic {' '.join(arguments)}: {elapsed:.0f} s; "
+        f"largest job {max(peak.values(), default=0):.1f} GB"
     )
     for stage, spent in seconds.most_common(12):
         print(f"  {stage}: {spent / seconds.total():.0%}, {peak[stage]:.1f} GB", flush=True)

@@ -37,7 +37,7 @@ class ObjectCounter:
 
 
 def fit_counter(detector: PartModels, samples: Sequence[Sample], seed: int) -> ObjectCounter:
-    """Each class's bar is one that few images without it reach. They must be new to the detector."""
+    """A class's bar is one that few samples without it reach. They must be new to the detector."""
     labels = np.unique([component.label for component in detector.components]).astype(np.int64)
     found = [(sample, detector(sample.image)) for sample in some_of(samples, _IMAGES, seed)]
     bars = []
