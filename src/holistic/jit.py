@@ -1,22 +1,37 @@
 """The decorators behind every numba kernel.
 
-numba notices an edit only in the file of the cached function, so a kernel may call only kernels of
-its own module. `tests/test_jit.py` holds that rule.
+numba notices an edit only in the file of the cached function. Here the cache is named after all
+files of its package, so a kernel may call that package's kernels, but no others.
 """
 
+import contextlib
+import functools
+import hashlib
+import inspect
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numba
 from filelock import FileLock
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 
-class _LockedCache(FunctionCache):
-    """Two jobs that save different signatures at once would otherwise claim one data file."""
+@functools.cache
+def _package_hash(folder: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(folder.glob("[!.]*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+
+class _Cache(FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = _package_hash(Path(inspect.getfile(function)).parent)
+        name = f"{self._impl.filename_base}.{stamp}"
+        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
     def save_overload(self, sig: Any, data: Any) -> None:
+        """Unlocked, two jobs that save different signatures at once would claim one data file."""
         Path(self.cache_path).mkdir(parents=True, exist_ok=True)
         with FileLock(Path(self.cache_path, "kernels.lock")):
             super().save_overload(sig, data)
@@ -24,7 +39,8 @@ class _LockedCache(FunctionCache):
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = _LockedCache(function)
+    with contextlib.suppress(RuntimeError):  # No folder is writable, so each process compiles.
+        dispatcher._cache = _Cache(function)
     return dispatcher
 
 

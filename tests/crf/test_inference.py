@@ -5,6 +5,7 @@ from scipy.special import entr, logsumexp, softmax
 
 from graphs import all_scores, paper_graph, small_graph, toulbar2_problem
 from holistic.crf import Graph, marginals, solve
+from holistic.crf.elementary import exp, log
 
 
 @pytest.mark.parametrize("coupling", [0.3, 3, 30])
@@ -78,6 +79,23 @@ def test_marginals_are_exact_on_forests(epsilon, coupling):
         for node, belief in enumerate(found):
             others = tuple(axis for axis in range(scores.ndim) if axis != node)
             assert belief == pytest.approx(softmax(scores).sum(axis=others), abs=1e-8)
+
+
+def test_the_vectorised_exponential_and_logarithm():
+    for x in np.linspace(-300, 300, 1001):
+        assert exp(x) == pytest.approx(np.exp(x), rel=1e-12, abs=0)
+        assert log(np.exp(x)) == pytest.approx(x, abs=1e-12)
+
+
+@pytest.mark.parametrize("coupling", [0.5, 3, 1000])
+def test_marginals_of_paper_graphs_converge_to_a_true_bound(coupling):
+    rng = np.random.default_rng(7)
+    for neighbours in (False, True):
+        graph = Graph(*paper_graph(rng, coupling, neighbours))
+        found = marginals(graph)
+        assert solve(graph).score <= found.bound <= marginals(graph, sweeps=0).bound
+        assert [belief.sum() for belief in found] == pytest.approx([1] * len(found))
+        assert found.residual < 1e-4 or coupling > 3
 
 
 def test_a_zero_edge_changes_no_marginal():

@@ -5,7 +5,8 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.linear_model import LogisticRegression
 
-from holistic.crf import Example, TemplateBuilder, learn, solve
+from graphs import paper_graph, small_graph
+from holistic.crf import Example, Graph, Template, TemplateBuilder, learn, solve
 from holistic.crf.learning import Objective
 
 
@@ -26,6 +27,38 @@ def test_gradient_matches_finite_differences(epsilon, counts):
     weights = np.array([0.7, 0.4])
     numeric = approx_fprime(weights, lambda w: objective(w, 1e-8, 1000)[0], 1e-6)
     assert objective(weights, 1e-8, 1000)[1].sum(axis=0) == pytest.approx(numeric, abs=1e-3)
+
+
+@pytest.mark.parametrize("coupling", [1, 40])
+def test_gradient_on_nodes_of_any_size(coupling):
+    rng = np.random.default_rng(4)
+    for _ in range(10):
+        graph = Graph(*small_graph(rng, coupling))
+        scores = np.concatenate([graph.unaries, graph.values])
+        terms, truth = np.arange(len(scores)), rng.integers(np.diff(graph.offsets))
+        template = Template(graph.offsets, graph.pairs, terms, terms % 3, scores)
+        objective, weights = Objective([Example(template, truth)], 3, 1, None), np.ones(3)
+        ends = [
+            [objective(w, 1e-9, 5000)[0] for w in weights + s * np.eye(3)] for s in (1e-5, -1e-5)
+        ]
+        numeric = np.subtract(*ends) / 2e-5
+        assert objective(weights, 1e-9, 5000)[1][0] == pytest.approx(numeric, abs=1e-2 * coupling)
+
+
+def test_many_weights_with_few_examples_and_a_weak_penalty():
+    rng, examples = np.random.default_rng(5), []
+    for _ in range(4):
+        graph = Graph(*paper_graph(rng, 1))
+        scores = np.concatenate([graph.unaries, graph.values])
+        terms = np.arange(len(scores))
+        template = Template(graph.offsets, graph.pairs, terms, terms % 60, scores)
+        examples.append(Example(template, solve(graph).labels))
+    learned = learn(examples, np.zeros(60), l2=1e-3, steps=40)
+    assert (np.diff(learned.objectives) < 0).all()
+    assert (
+        Objective(examples, 60, 1, None)(learned.weights, 1e-3, 2000)[0]
+        < learned.objectives[0] / 10
+    )
 
 
 def test_without_edges_it_is_logistic_regression():

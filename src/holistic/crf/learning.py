@@ -19,7 +19,8 @@ from holistic.jit import kernel
 from holistic.parallel import thread_map
 
 _GRAPHS_A_TASK = 16
-_SWEEPS_A_STEP = 10
+_SWEEPS_A_STEP = 5
+_MEMORY = 15
 _MOST_SWEEPS = 500
 
 
@@ -37,7 +38,10 @@ class Example:
 
 @dataclass(frozen=True)
 class Learned:
-    """The `weights`; and after each step the objective, weights (`path`) and `seconds`."""
+    """The `weights`, and whether they `converged`.
+
+    `objectives`, `path` and `seconds` hold the objective, weights and time after each step.
+    """
 
     weights: np.ndarray
     converged: bool
@@ -72,15 +76,16 @@ class _Summand:
         renumbered, used = np.cumsum(kept) - 1, kept[template.target]
         offsets, pairs = offsets_of(sizes[truth >= 0]), renumbered[template.pairs[linked]]
         self.plan = make_plan(offsets, pairs, counts)
-        self.target = renumbered[template.target[used]]
-        self.weight, self.feature = template.weight[used] % (weights + 1), template.feature[used]
+        self.target = renumbered[template.target[used]].astype(np.uint32)
+        self.weight = (template.weight[used] % (weights + 1)).astype(np.uint32)
+        self.feature = template.feature[used]
         chosen = np.zeros(offsets[-1], bool)
         chosen[offsets[:-1] + truth[truth >= 0]] = True
         self.observed = np.concatenate([chosen, chosen[pairs].all(axis=1)]).astype(float)
         self.loss = np.zeros(len(self.observed))
         if example.loss is not None:
             self.loss[: offsets[-1]] = np.asarray(example.loss)[known]
-        self.shifts = np.zeros(self.plan.shift_start[-1])
+        self.shifts = self.tried = np.zeros(self.plan.shift_start[-1])
 
 
 class Objective:
@@ -97,13 +102,14 @@ class Objective:
     def __call__(
         self, weights: np.ndarray, tolerance: float, sweeps: int
     ) -> tuple[float, np.ndarray]:
-        """The value, and each example's gradient, after updating the messages."""
+        """The value, and each example's gradient, after improving a copy of the messages."""
         padded = np.append(weights, 1.0)
 
         def evaluate(item: _Summand) -> np.ndarray:
             scores = _scatter(padded, item.weight, item.feature, item.target, len(item.loss))
             beliefs, augmented = np.empty_like(scores), (scores + item.loss) / self._epsilon
-            bound, _ = pass_messages(item.plan, augmented, item.shifts, beliefs, tolerance, sweeps)
+            item.tried = item.shifts.copy()
+            bound, _ = pass_messages(item.plan, augmented, item.tried, beliefs, tolerance, sweeps)
             row = _scatter(
                 beliefs - item.observed, item.target, item.feature, item.weight, len(padded)
             )
@@ -117,13 +123,39 @@ class Objective:
         rows = np.array([row for task in tasks for row in task]).reshape(-1, len(padded))
         return float(rows[:, -1].sum()), rows[:, :-1]
 
+    def keep_messages(self) -> None:
+        """Resume from those of the last call. Those of a rejected step would mislead."""
+        for item in self._summands:
+            item.shifts = item.tried
 
-def _bounded_step(hessian: np.ndarray, gradient: np.ndarray, lowest: np.ndarray) -> np.ndarray:
-    """The minimum of the quadratic model among steps of at least `lowest`."""
-    from scipy.optimize import lsq_linear  # Slow to import, and inference does not need it.
 
-    root = np.linalg.cholesky(hessian)
-    return lsq_linear(root.T, -np.linalg.solve(root, gradient), (lowest, np.inf), "bvls").x
+def _bounded_step(inverse: np.ndarray, gradient: np.ndarray, lowest: np.ndarray) -> np.ndarray:
+    """The minimum of the quadratic model among steps of at least `lowest`, through its dual."""
+    from scipy.optimize import nnls  # Slow to import, and inference does not need it.
+
+    step, bounded = -inverse @ gradient, np.isfinite(lowest)
+    if (step >= lowest).all():
+        return step
+    root = np.linalg.cholesky(inverse[bounded][:, bounded])
+    pushes, _ = nnls(root.T, np.linalg.solve(root, (lowest - step)[bounded]))
+    return step + inverse[:, bounded] @ pushes
+
+
+def _inverse_hessian(
+    rows: np.ndarray, penalty: np.ndarray, history: Sequence[tuple[np.ndarray, np.ndarray]]
+) -> np.ndarray:
+    """BFGS updates of a first guess that costs nothing: the spread of the examples' gradients.
+
+    Their mean counts as one more, since a single example has no spread.
+    """
+    count = max(len(rows), 1)
+    spread = rows - rows.sum(axis=0) / count * (1 - count**-0.5)
+    inverse = np.linalg.inv(spread.T @ spread + np.diag(penalty + 1e-6))
+    for moved, change in history:
+        pushed, curvature = inverse @ change, moved @ change
+        half = ((1 + change @ pushed / curvature) * moved / 2 - pushed) / curvature
+        inverse += np.outer(half, moved) + np.outer(moved, half)
+    return inverse
 
 
 def learn(
@@ -139,13 +171,13 @@ def learn(
 ) -> Learned:
     """Minimise `Objective` plus `l2 / 2 * (weights - initial)**2`, with weights from `lower` up.
 
-    It has converged when the next step promises less than `tolerance` of the objective.
+    It has converged when the last step gained, and the next promises, about `tolerance` of the
+    objective or less.
     """
     began, centre = time.perf_counter(), np.array(initial, float)
     penalty = np.broadcast_to(np.asarray(l2, float), centre.shape)
     floor = np.broadcast_to(np.asarray(lower, float), centre.shape)
     objective = Objective(examples, len(centre), epsilon, counts)
-
     sweeps = _SWEEPS_A_STEP
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
@@ -155,31 +187,32 @@ def learn(
 
     weights = np.maximum(centre, floor)
     value, gradient, rows = evaluate(weights)
-    # The spread of the examples' gradients is near the curvature, and costs nothing.
-    hessian = rows.T @ rows / epsilon + np.diag(penalty + 1e-6)
-    trace, converged = [(value, weights, time.perf_counter() - began)], False
-    for index in range(steps):
-        step = _bounded_step(hessian, gradient, floor - weights)
-        promise = -gradient @ step
-        if converged := bool(promise <= tolerance * abs(value) and (index > 3 or promise <= 0)):
+    history: list[tuple[np.ndarray, np.ndarray]] = []
+    trace, converged, gain = [(value, weights, time.perf_counter() - began)], False, np.inf
+    for _ in range(steps):
+        objective.keep_messages()
+        # Few examples leave directions without spread. Damping keeps steps in them short.
+        damping = 3 * np.abs(gradient) / (1 + np.abs(weights))
+        inverse = _inverse_hessian(rows / epsilon**0.5, penalty + damping, history[-_MEMORY:])
+        step = _bounded_step(inverse, gradient, floor - weights)
+        promise, enough = -gradient @ step, tolerance * abs(value)
+        if converged := bool(promise <= enough and gain <= 3 * enough):
             break
-        for length in 0.3 ** np.arange(6):
+        longest = 1 / max(1, np.abs(step).max() / (1 + np.abs(weights).max()))
+        for length in longest * 0.3 ** np.arange(8):
             trial = np.maximum(weights + length * step, floor)
             new_value, new_gradient, rows = evaluate(trial)
-            if new_value <= value - 1e-4 * length * promise:
+            if new_value < value - 1e-4 * length * promise:
                 break
         else:
-            converged = bool(promise <= 10 * tolerance * abs(value))
-            if converged or sweeps > _MOST_SWEEPS:
-                break
+            converged = bool(promise <= 10 * enough)
+            break
+        moved, change, gain = trial - weights, new_gradient - gradient, value - new_value
+        if length < 0.1 * longest or gain > 2 * length * promise:
             # The messages lag so far behind that the gradient misleads.
-            sweeps *= 3
-            value, gradient, _ = evaluate(weights)
-            continue
-        moved, change = trial - weights, new_gradient - gradient
-        pushed = hessian @ moved
-        if (curvature := moved @ change) > 1e-3 * (expected := moved @ pushed):
-            hessian += np.outer(change, change) / curvature - np.outer(pushed, pushed) / expected
+            sweeps = min(2 * sweeps, _MOST_SWEEPS)
+        elif moved @ change > -1e-3 * moved @ gradient:
+            history.append((moved, change))
         weights, value, gradient = trial, new_value, new_gradient
         trace.append((value, weights, time.perf_counter() - began))
     objectives, path, seconds = map(np.array, zip(*trace, strict=True))

@@ -17,16 +17,27 @@ Counts = tuple[float, float] | None
 
 
 class Plan(NamedTuple):
-    offsets: np.ndarray
-    order: np.ndarray
-    settled: int  # The first so many nodes have one part each, so one pass suffices for them.
-    part_start: np.ndarray  # By position in `order`.
+    """Nodes come in *batches*, children first. A batch's nodes are all binary, or none is.
+
+    A part has a *slot* for each label of its node. A *column* is the entries of a part that share a
+    parent's label. Indices are unsigned, which spares the kernels a test for negative ones.
+    """
+
+    batch_start: np.ndarray
+    settled: int  # Nodes of the first so many batches have one part each, so one pass suffices.
+    first_label: np.ndarray
+    size: np.ndarray
+    part_start: np.ndarray
     counts: np.ndarray
-    shift_start: np.ndarray  # A part has a message for each label of its node.
-    column_start: np.ndarray  # A column is the entries of a part that share a parent's label.
+    slot_start: np.ndarray
+    shift_start: np.ndarray  # A part has a message for each label, one if binary, none if alone.
+    shift_label: np.ndarray
+    column_start: np.ndarray
+    column_part: np.ndarray
     column_label: np.ndarray
     entry_start: np.ndarray
-    entry_label: np.ndarray  # The child's label, counted within its node.
+    entry_column: np.ndarray
+    entry_slot: np.ndarray
     entry_source: np.ndarray
 
 
@@ -51,48 +62,92 @@ def _peel(edges: np.ndarray, nodes: int) -> np.ndarray:
     return turn
 
 
+@kernel
+def _depths(children: np.ndarray, parents: np.ndarray, shared: np.ndarray) -> np.ndarray:
+    """The longest way down from each node, plus the node count from a `shared` node upwards."""
+    depth = shared * len(shared)
+    for edge in range(len(children)):
+        depth[parents[edge]] = max(depth[parents[edge]], depth[children[edge]] + 1)
+    return depth
+
+
 def _changes(*keys: np.ndarray) -> np.ndarray:
     """Where a new run starts in sorted keys."""
-    return np.flatnonzero(np.any([np.diff(key, prepend=-1) != 0 for key in keys], axis=0))
+    new = np.arange(len(keys[0])) == 0
+    for key in keys:
+        new[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(new)
+
+
+def _directed(edges: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each edge's child and parent, children's edges before their parents'."""
+    # Nodes with few labels go first: a child needs messages for all of its labels.
+    degree = np.bincount(edges.ravel(), minlength=len(sizes))
+    rank = np.argsort(np.lexsort((degree, sizes, _peel(edges, len(sizes)))))
+    children, parents = np.where(rank[edges[:, 0]] > rank[edges[:, 1]], edges.T[::-1], edges.T)
+    order = np.argsort(rank[children], kind="stable")
+    return children[order], parents[order]
+
+
+def _counting_numbers(
+    children: np.ndarray, parents: np.ndarray, nodes: int, counts: Counts
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of each node's own entropy, and of its entropy given any one parent."""
+    if counts is None:
+        parent_count = np.bincount(children, minlength=nodes)
+        return (parent_count == 0) * 1.0, 1 / np.maximum(parent_count, 1)
+    if min(counts) <= 0:
+        raise ValueError("counting numbers must be positive")
+    # H(edge) = H(child | parent) + H(parent).
+    own = counts[0] + counts[1] * np.bincount(parents, minlength=nodes).astype(float)
+    return own, np.full(nodes, float(counts[1]))
 
 
 def make_plan(offsets: np.ndarray, pairs: np.ndarray, counts: Counts) -> Plan:
     nodes, sizes, owner = len(offsets) - 1, np.diff(offsets), owners(offsets)
     ends = owner[pairs]
-    edges = ends[_changes(ends[:, 0], ends[:, 1])]
-    # Nodes with few labels go first: a child needs messages for all of its labels.
-    order = np.lexsort((np.bincount(edges.ravel(), minlength=nodes), sizes, _peel(edges, nodes)))
-    rank = np.argsort(order)
-    swap = rank[ends[:, 0]] > rank[ends[:, 1]]
-    child, parent = np.where(swap, pairs[:, ::-1].T, pairs.T)
+    children, parents = _directed(ends[_changes(ends[:, 0], ends[:, 1])], sizes)
+    own, conditional = _counting_numbers(children, parents, nodes, counts)
+    parts = np.bincount(children, minlength=nodes) + (own > 0)
+    batch = 2 * _depths(children, parents, parts > 1) + (sizes == 2)
+    order = np.argsort(batch, kind="stable")
+    rank, batches = np.argsort(order), _changes(batch[order])
+
+    child, parent = np.where(batch[ends[:, 0]] > batch[ends[:, 1]], pairs.T[::-1], pairs.T)
     source = np.argsort(rank[owner[child]] * len(owner) + parent, kind="stable")
     child, parent = child[source], parent[source]
-    columns = _changes(owner[child], parent)
-    edge_columns = _changes(owner[child[columns]], owner[parent[columns]])
-    children, parents = (owner[end[columns[edge_columns]]] for end in (child, parent))
-    parent_count = np.bincount(children, minlength=nodes)
-    if counts is None:
-        own, conditional = (parent_count == 0) * 1.0, 1 / parent_count[children]
-    elif min(counts) <= 0:
-        raise ValueError("counting numbers must be positive")
-    else:  # H(edge) = H(child | parent) + H(parent).
-        own = counts[0] + counts[1] * np.bincount(parents, minlength=nodes).astype(float)
-        conditional = np.full(len(children), float(counts[1]))
-    roots = np.flatnonzero(own)
-    part_rank = rank[np.concatenate([children, roots])]
-    by_node = np.argsort(part_rank, kind="stable")
-    widths = np.concatenate([np.diff(edge_columns, append=len(columns)), 0 * roots])
-    parts = np.bincount(part_rank, minlength=nodes)
+    entry_start = np.append(_changes(owner[child], parent), len(child))
+    entry_column, column_label = owners(entry_start), parent[entry_start[:-1]]
+    edge_start = _changes(owner[child[entry_start[:-1]]], owner[column_label])
+
+    part_start = offsets_of(parts[order])
+    node = order[owners(part_start)]
+    is_own = np.zeros(len(node), bool)
+    is_own[part_start[1:] - 1] = own[order] > 0
+    columns = np.zeros(len(node), np.int64)
+    columns[~is_own] = np.diff(np.append(edge_start, len(column_label)))
+    column_start, slot_start = offsets_of(columns), offsets_of(sizes[node])
+    column_part = owners(column_start)
+    shift_start = offsets_of(np.where(sizes == 2, 1, sizes * (parts > 1))[node])
+    shift_part = owners(shift_start)
+    indices = {
+        "batch_start": np.append(batches, nodes),
+        "first_label": offsets[order],
+        "size": sizes[order],
+        "part_start": part_start,
+        "slot_start": slot_start,
+        "shift_start": shift_start,
+        "shift_label": (offsets[node] - shift_start[:-1])[shift_part] + np.arange(len(shift_part)),
+        "column_start": column_start,
+        "column_part": column_part,
+        "column_label": column_label,
+        "entry_start": entry_start,
+        "entry_column": entry_column,
+        "entry_slot": slot_start[column_part[entry_column]] + child - offsets[owner[child]],
+        "entry_source": offsets[-1] + source,
+    }
     return Plan(
-        offsets,
-        order,
-        int(np.argmax(np.append(parts, 2) > 1)),
-        offsets_of(parts),
-        np.concatenate([conditional, own[roots]])[by_node],
-        offsets_of(sizes[order[part_rank[by_node]]]),
-        offsets_of(widths[by_node]),
-        parent[columns],
-        np.append(columns, len(child)),
-        child - offsets[owner[child]],
-        source,
+        settled=int((batch[order[batches]] < 2 * nodes).sum()),
+        counts=np.where(is_own, own[node], conditional[node]),
+        **{name: values.astype(np.uint32) for name, values in indices.items()},
     )
