@@ -52,3 +52,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 def vector_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """As `kernel`, but sums may be reordered so that they vectorise."""
     return _compile(function, fastmath={"reassoc", "contract", "nsz", "arcp"})
+
+
+def inlined_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """As `kernel`, but copied into its callers, where passing it many arrays then costs nothing."""
+    return _compile(function, forceinline=True)

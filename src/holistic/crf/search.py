@@ -7,15 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from holistic.crf.graph import Graph
-from holistic.crf.problem import Problem, best_two, dead_ends, label_owners, restrict
+from holistic.crf.graph import Graph, owners
+from holistic.crf.problem import Problem, best_label, best_two, dead_ends, restrict
 from holistic.crf.trws import index_edges, round_labels, sweep
 from holistic.jit import kernel
 
 EFFORT = 20_000
 _TOLERANCE = 1e-9
 _MOST_SWEEPS = 40
-_STALL = 0.3
+_STALL = 0.2
 """Branch once a sweep closes less than this share of the gap."""
 
 
@@ -45,11 +45,13 @@ def _branch(problem: Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndarr
             coupling[problem.pairs[entry, side]] += abs(problem.values[entry])
     urgency, pivot, favourite = -1.0, 0, 0
     for node in range(len(offsets) - 1):
-        best, second = best_two(beliefs, offsets[node], offsets[node + 1])
-        for label in range(offsets[node], offsets[node + 1]):
-            alive[label] = beliefs[best] - beliefs[label] < gap
-        margin = beliefs[best] - beliefs[second]
-        priority = (coupling[best] + coupling[second] + 1e-9) / (margin + gap) * alive[second]
+        start, end = offsets[node], offsets[node + 1]
+        (top, second), best = best_two(beliefs, start, end), best_label(beliefs, start, end)
+        rival = 0.0
+        for label in range(start, end):
+            alive[label] = top - beliefs[label] < gap
+            rival = max(rival, coupling[label] * (beliefs[label] == second))
+        priority = (coupling[best] + rival + 1e-9) / (top - second + 3 * gap) * (top - second < gap)
         if priority > urgency:
             urgency, pivot, favourite = priority, node, best
     without = alive.copy()
@@ -60,18 +62,13 @@ def _branch(problem: Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndarr
 
 
 @kernel
-def _search(
-    offsets: np.ndarray, unaries: np.ndarray, pairs: np.ndarray, values: np.ndarray, effort: int
-) -> tuple[np.ndarray, float, float]:
+def _search(root: Problem, effort: int) -> tuple[np.ndarray, float, float]:
     """The best labels found, their score, and how far the bound lies above it."""
     scale = 0.0
-    for scores in (unaries, values):
+    for scores in (root.unaries, root.values):
         for score in scores:
             scale = max(scale, abs(score))
-    tolerance, carried = _TOLERANCE * min(scale, 1 + 1e-4 * scale), np.zeros((len(values), 2))
-    root = Problem(
-        offsets, unaries, np.arange(len(unaries)), pairs, values, carried, offsets[:-1].copy(), 0.0
-    )
+    tolerance = _TOLERANCE * min(scale, 1 + 1e-4 * scale)
     best, best_score = root.decided, -np.inf
     stack = [(root, np.ones(len(root.unaries), np.bool_), np.inf)]
     while len(stack) and effort > 0:
@@ -82,13 +79,12 @@ def _search(
         while True:
             problem = restrict(problem, alive)
             alive = np.empty(len(problem.unaries), np.bool_)
-            if dead_ends(problem, alive) * 30 <= len(alive):
+            if dead_ends(problem, alive) * 10 <= len(alive):
                 break
         edges, beliefs, previous = index_edges(problem), np.empty(len(alive)), np.inf
         forward = np.inf
         for _ in range(_MOST_SWEEPS):
-            forward = sweep(problem, edges, np.int64(1), beliefs)
-            current = sweep(problem, edges, np.int64(0), beliefs)
+            forward, current = sweep(problem, edges, beliefs)
             bound = min(bound, current)
             if bound > best_score + tolerance:
                 chosen = problem.decided.copy()
@@ -100,9 +96,6 @@ def _search(
                 break
             previous = current
         if bound > best_score + tolerance and len(alive):
-            for entry in range(len(problem.values)):
-                for side in range(2):
-                    problem.carried[entry, side] = edges.messages[edges.entry_slots[entry, side]]
             # The backward sweep's beliefs were each formed under a bound of at most `forward`.
             chosen_side, other_side = _branch(problem, beliefs, forward - best_score + tolerance)
             stack.append((problem, other_side, bound))
@@ -110,9 +103,9 @@ def _search(
     gap = 0.0
     for _, _, bound in stack:
         gap = max(gap, bound - best_score)
-    labels, owner = np.empty_like(best), label_owners(offsets)
+    labels = np.empty(len(best), np.int64)
     for position in best:
-        labels[owner[position]] = position - offsets[owner[position]]
+        labels[root.owner[position]] = position - root.offsets[root.owner[position]]
     return labels, best_score, gap if gap > tolerance else 0.0
 
 
@@ -121,8 +114,10 @@ def solve(graph: Graph, effort: int = EFFORT) -> Solution:
 
     After `effort` search nodes it returns the best so far, with a `bound` above its `score`.
     """
-    labels, score, gap = _search(
-        graph.offsets, graph.unaries, graph.pairs, graph.values, max(effort, 1)
-    )
+    indices = graph.offsets, np.arange(len(graph.unaries)), owners(graph.offsets), graph.pairs
+    offsets, origin, owner, pairs = (array.astype(np.uint32) for array in indices)
+    messages, first = np.zeros(pairs.shape), offsets[:-1]
+    root = Problem(offsets, graph.unaries, origin, owner, pairs, graph.values, messages, first, 0.0)
+    labels, score, gap = _search(root, max(effort, 1))
     score = score + graph.constant if score + graph.constant > graph.floor else -np.inf
     return Solution(labels, score, np.inf if gap and score == -np.inf else score + gap)

@@ -1,167 +1,197 @@
 """Upper bounds on the best score by TRW-S (Kolmogorov), and labellings from its messages.
 
-An edge keeps messages only for the labels that its entries touch, in `slots`; all others count as
-0. The two ends of edge `e` are the halves `2e` (earlier node) and `2e + 1`.
+An edge has messages only for the labels that its entries touch; all others count as 0. Side 0 of
+an edge is its earlier node. Edges are listed under that node, so a forward sweep pushes messages
+and a backward sweep pulls them.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from holistic.crf.problem import Problem, best_two, label_owners
-from holistic.jit import kernel
+from holistic.crf.problem import Problem, best_label, best_two
+from holistic.jit import inlined_kernel, kernel
+
+_MATCHING, _SIMPLE, _DENSE = range(3)
+"""No label has two entries; no label on a side has two unless all are positive; any other."""
 
 
 class Edges(NamedTuple):
+    edge_start: np.ndarray
     entry_start: np.ndarray
-    entry_slots: np.ndarray
-    slot_start: np.ndarray
-    slot_label: np.ndarray
-    has_rest: np.ndarray  # Whether a half's node has labels without a slot.
-    simple: np.ndarray  # Whether a half's entries are all positive, or one to a slot.
-    first_half: np.ndarray  # Each node's halves on each side, as linked lists.
-    next_half: np.ndarray
-    touches: np.ndarray  # How many edges touch a label, on each side.
-    messages: np.ndarray
-    table: np.ndarray  # Room for the largest table that is not simple.
+    kind: np.ndarray  # By edge and receiving side.
+    width: np.ndarray  # How many labels an edge touches on each side.
+    rest: np.ndarray  # On each side: 0 if some label is untouched, and else -inf.
+    slot: np.ndarray  # Each entry's labels, numbered in the order that their edge meets them.
+    touches: np.ndarray  # How many edges touch a label, by its side of them.
+    received: np.ndarray  # The sum of their messages.
+    share: np.ndarray  # What a label gives to each edge that leads onwards.
+    scratch: np.ndarray
 
 
 @kernel
 def index_edges(problem: Problem) -> Edges:
-    offsets, pairs, count = problem.offsets, problem.pairs, len(problem.values)
-    owner = label_owners(offsets)
-    entry_start, entry_slots = np.zeros(count + 1, np.int64), np.empty_like(pairs)
-    slot_start, slot_label = np.zeros(2 * count + 1, np.int64), np.empty(2 * count, np.int64)
-    has_rest, simple = np.empty(2 * count, np.bool_), np.empty(2 * count, np.bool_)
-    first_half, next_half = np.full((len(offsets), 2), -1), np.empty(2 * count, np.int64)
-    touches, messages = np.zeros((len(owner), 2), np.int64), np.empty(2 * count)
-    slot_of = np.full(len(owner), -1)
-    edge, slots, end, largest = 0, 0, 0, 0
-    while end < count:
-        start, positive = end, True
-        first, second = owner[pairs[start, 0]], owner[pairs[start, 1]]
-        while end < count and owner[pairs[end, 0]] == first and owner[pairs[end, 1]] == second:
-            positive &= problem.values[end] >= 0
-            end += 1
-        for side in range(2):
-            half, node = 2 * edge + side, second if side else first
-            for entry in range(start, end):
-                label = pairs[entry, side]
-                if slot_of[label] < slot_start[half]:
-                    slot_of[label], slot_label[slots] = slots, label
-                    messages[slots] = problem.carried[entry, side]
-                    touches[label, side] += 1
-                    slots += 1
-                entry_slots[entry, side] = slot_of[label]
-            slot_start[half + 1] = slots
-            has_rest[half] = slots - slot_start[half] < offsets[node + 1] - offsets[node]
-            next_half[half], first_half[node, side] = first_half[node, side], half
-            simple[half] = positive or slots - slot_start[half] == end - start
-        if not (simple[2 * edge] and simple[2 * edge + 1]):
-            rows = slot_start[2 * edge + 1] - slot_start[2 * edge]
-            largest = max(largest, rows * (slots - slot_start[2 * edge + 1]))
-        edge += 1
-        entry_start[edge] = end
+    offsets, pairs, owner, count = (
+        problem.offsets,
+        problem.pairs,
+        problem.owner,
+        len(problem.values),
+    )
+    edge_start, entry_start = np.zeros(len(offsets), np.uint32), np.zeros(count + 1, np.uint32)
+    kind, width = np.zeros((count, 2), np.uint8), np.ones((count, 2), np.uint32)
+    rest, slot = np.zeros((count, 2)), np.zeros((count, 2), np.uint32)
+    touches, received = np.zeros((2, len(owner))), np.zeros((2, len(owner)))
+    met, size = np.full((len(owner), 2), -1, np.int32), np.empty(len(owner), np.uint32)
+    for node in range(len(offsets) - 1):
+        for label in range(offsets[node], offsets[node + 1]):
+            size[label] = offsets[node + 1] - offsets[node]
+    edge, end, largest = 0, np.uint32(0), 0
+    for node in range(len(offsets) - 1):
+        while end < count and pairs[end, 0] < offsets[node + 1]:
+            start, other, positive = end, owner[pairs[end, 1]], True
+            while (
+                end < count and pairs[end, 0] < offsets[node + 1] and owner[pairs[end, 1]] == other
+            ):
+                positive &= problem.values[end] >= 0
+                end = np.uint32(end + 1)
+            if end == start + 1:
+                touches[0, pairs[start, 0]] += 1
+                touches[1, pairs[start, 1]] += 1
+                received[0, pairs[start, 0]] += problem.messages[start, 0]
+            else:
+                for side in range(2):
+                    distinct = 0
+                    for entry in range(start, end):
+                        label = pairs[entry, side]
+                        if met[label, 0] != edge:
+                            met[label, 0], met[label, 1], distinct = edge, distinct, distinct + 1
+                            touches[side, label] += 1
+                            received[side, label] += problem.messages[entry, side]
+                        slot[entry, side] = met[label, 1]
+                    width[edge, side] = distinct
+                    rest[edge, side] = 0 if distinct < size[pairs[start, side]] else -np.inf
+                    kind[edge, side] = _SIMPLE if positive or distinct == end - start else _DENSE
+                if width[edge, 0] == width[edge, 1] == end - start:
+                    kind[edge, 0] = kind[edge, 1] = _MATCHING
+                cells = (
+                    width[edge, 0] * width[edge, 1] * (max(kind[edge, 0], kind[edge, 1]) == _DENSE)
+                )
+                largest = max(largest, int(cells + width[edge, 0] + width[edge, 1]))
+            edge += 1
+            entry_start[edge] = end
+        edge_start[node + 1] = edge
+    share, scratch = np.empty(len(owner)), np.empty(largest)
     return Edges(
-        entry_start,
-        entry_slots,
-        slot_start,
-        slot_label,
-        has_rest,
-        simple,
-        first_half,
-        next_half,
-        touches,
-        messages,
-        np.empty(largest),
+        edge_start, entry_start, kind, width, rest, slot, touches, received, share, scratch
     )
 
 
-@kernel
-def sweep(problem: Problem, edges: Edges, incoming: int, beliefs: np.ndarray) -> float:
-    """One pass of TRW-S, forwards if `incoming` is 1 and backwards if 0. Returns the bound."""
-    offsets, values, unaries = problem.offsets, problem.values, problem.unaries
-    entry_start, entry_slots, slot_start, slot_label, has_rest, simple = edges[:6]
-    first_half, next_half, touches, messages, table = edges[6:]
-    nodes, bound = len(offsets) - 1, problem.constant
-    for step in range(nodes):
-        node = step if incoming else nodes - 1 - step
-        for label in range(offsets[node], offsets[node + 1]):
-            beliefs[label] = unaries[label]
-        for side in range(2):
-            half = first_half[node, side]
-            while half >= 0:
-                if side == incoming:
-                    top, runner_up, top_slot = 0.0 if has_rest[half ^ 1] else -np.inf, -np.inf, -1
-                    for slot in range(slot_start[half ^ 1], slot_start[(half ^ 1) + 1]):
-                        runner_up = max(runner_up, min(top, -messages[slot]))
-                        if -messages[slot] > top:
-                            top, top_slot = -messages[slot], slot
-                    bound += top
-                    if simple[half]:
-                        for slot in range(slot_start[half], slot_start[half + 1]):
-                            messages[slot] = 0.0
-                        for entry in range(entry_start[half >> 1], entry_start[(half >> 1) + 1]):
-                            slot, source = entry_slots[entry, side], entry_slots[entry, 1 - side]
-                            blocked = source == top_slot and values[entry] < 0
-                            without = runner_up - top if blocked else messages[slot]
-                            messages[slot] = max(without, values[entry] - messages[source] - top)
-                    else:
-                        # Through the table written out. No pair of slots has two entries.
-                        first, other = slot_start[half], slot_start[half ^ 1]
-                        rows, width = (
-                            slot_start[half + 1] - first,
-                            slot_start[(half ^ 1) + 1] - other,
-                        )
-                        for cell in range(rows * width):
-                            table[cell] = 0.0
-                        for entry in range(entry_start[half >> 1], entry_start[(half >> 1) + 1]):
-                            slot, source = entry_slots[entry, side], entry_slots[entry, 1 - side]
-                            table[(slot - first) * width + source - other] = values[entry]
-                        for row in range(rows):
-                            most = 0.0 if has_rest[half ^ 1] else -np.inf
-                            for column in range(width):
-                                most = max(
-                                    most, table[row * width + column] - messages[other + column]
-                                )
-                            messages[first + row] = most - top
-                for slot in range(slot_start[half], slot_start[half + 1]):
-                    beliefs[slot_label[slot]] += messages[slot]
-                half = next_half[half]
-        best, second = best_two(beliefs, offsets[node], offsets[node + 1])
-        # Measured from midway, the best label's lead and the others' deficits both travel on.
-        middle = (beliefs[best] + beliefs[second]) / 2
-        bound += beliefs[best]
-        half = first_half[node, 1 - incoming]
-        while half >= 0:
-            for slot in range(slot_start[half], slot_start[half + 1]):
-                label = slot_label[slot]
-                share = (beliefs[label] - middle) / max(touches[label, 0], touches[label, 1])
-                messages[slot] -= share
-                bound -= share * (label == best)
-            half = next_half[half]
+@inlined_kernel
+def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
+    """Messages to one side of a node's edges to later nodes. Returns what they add to the bound."""
+    pairs, values, messages = problem.pairs, problem.values, problem.messages
+    _, entry_start, kind, width, rest, slot, _, received, share, scratch = edges
+    source, bound = 1 - to, 0.0
+    for edge in range(edges.edge_start[node], edges.edge_start[node + 1]):
+        start, end = entry_start[edge], entry_start[edge + 1]
+        if end == start + 1:
+            offer = share[pairs[start, source]] - messages[start, source]
+            messages[start, to] = max(offer + values[start], 0.0) - max(offer, 0.0)
+            received[to, pairs[start, to]] += messages[start, to]
+            bound += max(offer, 0.0)
+            continue
+        top, runner_up, met = rest[edge, source], -np.inf, 0
+        if kind[edge, to] == _MATCHING:
+            for entry in range(start, end):
+                offer = messages[entry, to] = share[pairs[entry, source]] - messages[entry, source]
+                top, runner_up = max(top, offer), max(runner_up, min(top, offer))
+            for entry in range(start, end):
+                offer = messages[entry, to]
+                other = runner_up if offer == top else top
+                messages[entry, to] = max(offer + values[entry], other) - top
+                received[to, pairs[entry, to]] += messages[entry, to]
+            bound += top
+            continue
+        # The scratch holds the source's offers, then the best for each receiver, then the table.
+        columns, rows = width[edge, source], width[edge, to]
+        for entry in range(start, end):
+            scratch[slot[entry, source]] = share[pairs[entry, source]] - messages[entry, source]
+        for column in range(columns):
+            top, runner_up = max(top, scratch[column]), max(runner_up, min(top, scratch[column]))
+        if kind[edge, to] == _SIMPLE:
+            for row in range(rows):
+                scratch[columns + row] = -np.inf
+            for entry in range(start, end):
+                offer, row = scratch[slot[entry, source]], columns + slot[entry, to]
+                scratch[row] = max(
+                    scratch[row], offer + values[entry], runner_up if offer == top else top
+                )
+        else:
+            table = columns + rows
+            for cell in range(rows * columns):
+                scratch[table + cell] = 0.0
+            for entry in range(start, end):
+                scratch[table + slot[entry, to] * columns + slot[entry, source]] = values[entry]
+            for row in range(rows):
+                most = rest[edge, source]
+                for column in range(columns):
+                    most = max(most, scratch[column] + scratch[table + row * columns + column])
+                scratch[columns + row] = most
+        for entry in range(start, end):
+            messages[entry, to], new = (
+                scratch[columns + slot[entry, to]] - top,
+                slot[entry, to] == met,
+            )
+            received[to, pairs[entry, to]] += messages[entry, to] * new
+            met += new
+        bound += top
     return bound
+
+
+@inlined_kernel
+def _share_out(
+    problem: Problem, edges: Edges, node: int, onwards: int, beliefs: np.ndarray
+) -> float:
+    """Divide a node's beliefs among its edges on one side. Returns what it keeps for the bound."""
+    start, end, touches = problem.offsets[node], problem.offsets[node + 1], edges.touches
+    for label in range(start, end):
+        beliefs[label] = (
+            problem.unaries[label] + edges.received[0, label] + edges.received[1, label]
+        )
+    # Measured from midway, the best label's lead and the others' deficits both travel on.
+    best, second = best_two(beliefs, start, end)
+    middle, kept = (best + second) / 2, -np.inf
+    for label in range(start, end):
+        edges.share[label] = (beliefs[label] - middle) / max(
+            touches[0, label], touches[1, label], 1.0
+        )
+        kept = max(kept, beliefs[label] - edges.share[label] * touches[onwards, label])
+    return kept
+
+
+@kernel
+def sweep(problem: Problem, edges: Edges, beliefs: np.ndarray) -> tuple[float, float]:
+    """A pass forwards and one backwards, and the bound after each."""
+    forward = backward = problem.constant
+    edges.received[1] = 0
+    for node in range(len(problem.offsets) - 1):
+        forward += _share_out(problem, edges, node, 0, beliefs) + _send(problem, edges, node, 1)
+    edges.received[0] = 0
+    for node in range(len(problem.offsets) - 2, -1, -1):
+        backward += _send(problem, edges, node, 0) + _share_out(problem, edges, node, 1, beliefs)
+    return forward, backward
 
 
 @kernel
 def round_labels(problem: Problem, edges: Edges, chosen: np.ndarray) -> float:
-    """After a backward sweep, choose each node's label given those before it. Returns the score."""
-    offsets, pairs = problem.offsets, problem.pairs
-    earned, hoped = problem.unaries.copy(), np.zeros(len(problem.unaries))
-    total, entry = problem.constant, 0
+    """After a sweep, choose each node's label given those before it. Returns the score."""
+    offsets, pairs, later = problem.offsets, problem.pairs, edges.received[0]
+    hoped, total = problem.unaries + later, problem.constant
     for node in range(len(offsets) - 1):
-        half = edges.first_half[node, 0]
-        while half >= 0:
-            for slot in range(edges.slot_start[half], edges.slot_start[half + 1]):
-                hoped[edges.slot_label[slot]] += edges.messages[slot]
-            half = edges.next_half[half]
-        for label in range(offsets[node], offsets[node + 1]):
-            hoped[label] += earned[label]
-        best = best_two(hoped, offsets[node], offsets[node + 1])[0]
+        best = best_label(hoped, offsets[node], offsets[node + 1])
         chosen[node] = problem.origin[best]
-        total += earned[best]
-        while entry < len(pairs) and pairs[entry, 0] < offsets[node + 1]:
-            if pairs[entry, 0] == best:
-                earned[pairs[entry, 1]] += problem.values[entry]
-            entry += 1
+        total += hoped[best] - later[best]
+        first, last = edges.edge_start[node], edges.edge_start[node + 1]
+        for entry in range(edges.entry_start[first], edges.entry_start[last]):
+            hoped[pairs[entry, 1]] += problem.values[entry] * (pairs[entry, 0] == best)
     return total
