@@ -2,8 +2,6 @@ import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from scipy.signal import correlate
@@ -11,29 +9,28 @@ from scipy.signal import correlate
 from holistic.boxes import Boxes, match
 from holistic.datasets import demo
 from holistic.datasets.ingest import ingest
+from holistic.detection.box_cues import BoxCues
 from holistic.detection.latent_svm import fit_part_models
-from holistic.detection.parts import SHIFT_SCALE, distance_transform, score_placements
+from holistic.detection.parts import SHIFT_SCALE, score_placements
 from holistic.detection.roots import root_responses, shortlist
 from holistic.evaluation.precision import average_precision, recall_at
+from holistic.features.colour import colour_bins
 from holistic.features.hog import MIRRORED, OCTAVE, hog, hog_pyramid, mirror
 from holistic.tasks.event import fit_counter
 
 IMAGE = np.random.default_rng(0).integers(256, size=(96, 128, 3), dtype=np.uint8)
 
 
-@given(
-    st.lists(st.floats(-9, 9, width=32), min_size=1, max_size=20),
-    st.floats(-2, 2),
-    st.floats(-3, -0.01),
-)
-def test_distance_transform_equals_brute_force(scores, linear, square):
-    scores = np.array(scores, np.float32)
-    best, source = np.empty_like(scores), np.empty(len(scores), np.int64)
-    distance_transform(scores, linear, square, best, source)
-    shift = np.arange(len(scores)) - np.arange(len(scores))[:, None]
-    table = scores + linear * shift + square * shift**2
-    assert best == pytest.approx(table.max(axis=1), abs=1e-4)
-    assert table[np.arange(len(scores)), source] == pytest.approx(best, abs=1e-4)
+def test_box_cues_equal_sums_over_the_box():
+    bins = colour_bins(IMAGE, (16, 21))
+    middle = bins[4:12, 7:14].sum(axis=(0, 1))
+    surround = bins[:, 2:19].sum(axis=(0, 1)) - bins[2:14, 5:16].sum(axis=(0, 1))
+    colours = [6 * np.sqrt(part / (part.sum() + 0.1)) for part in (middle, surround)]
+    size = (0.5 * 0.75) ** 0.5
+    (cues,) = BoxCues(IMAGE)(np.array([[32.0, 12, 96, 84]]))
+    assert cues == pytest.approx(
+        [*np.ravel(colours), 4 * np.log(size), 8 * size, 0, 0, 0], abs=1e-3
+    )
 
 
 def test_hog_equals_the_definition():
@@ -79,11 +76,18 @@ def test_roots_and_parts_equal_plain_correlation():
     )
     scores, _ = score_placements(*arguments, 1, MIRRORED, features)
     assert features @ weights == pytest.approx(scores, abs=1e-3)
-    moves, fine = np.arange(-3, 4) * SHIFT_SCALE, correlate(pyramid.level(0), part, "valid")[..., 0]
-    near = fine[8:15, 11:18] + (0.5 * moves - 2 * moves**2) + (-moves - 3 * moves**2)[:, None]
-    assert score_placements(*arguments, 0, MIRRORED, features)[0][0] == pytest.approx(
-        plain[6, 7] + near.max(), abs=1e-3
-    )
+    fine = correlate(pyramid.level(0), part, "valid")[..., 0]
+
+    def with_part(down, across, reach):
+        moves = np.arange(-reach, reach + 1)
+        dx, dy = (moves - 2 * across) * SHIFT_SCALE, (moves[:, None] - 2 * down) * SHIFT_SCALE
+        near = fine[11 + moves[:, None], 14 + moves] + 0.5 * dx - 2 * dx**2 - dy - 3 * dy**2
+        return plain[6 + down, 7 + across] + near.max()
+
+    moves = itertools.product((-1, 0, 1), repeat=2)
+    assert scores[0] == pytest.approx(max(with_part(*move, 5) for move in moves), abs=1e-3)
+    fixed, _ = score_placements(*arguments, 0, MIRRORED, features)
+    assert fixed[0] == pytest.approx(with_part(0, 0, 3), abs=1e-3)
 
 
 def test_average_precision_agrees_with_pycocotools():

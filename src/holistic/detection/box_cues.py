@@ -4,36 +4,62 @@ import cv2
 import numpy as np
 
 from holistic.features.colour import colour_bins
+from holistic.jit import kernel
 
-LENGTH = 2 * 64 + 5
+_BINS = 64
+LENGTH = 2 * _BINS + 5
 _STEP = 6
 _COLOUR_WEIGHT = 6
 _LAYOUT_WEIGHT = 4
 
 
-class BoxCues:
-    def __init__(self, image: np.ndarray) -> None:
-        self._size = np.array(image.shape[1::-1])
-        self._grid = self._size // _STEP
-        self._sums = cv2.integral(
-            colour_bins(image, (self._grid[1], self._grid[0])), sdepth=cv2.CV_32F
+@kernel
+def _add_window(
+    sums: np.ndarray, box: tuple[float, ...], scale: float, sign: int, out: np.ndarray
+) -> None:
+    """The histogram of a box (centre and sides, in shares of the image) at some times its size."""
+    (x, y, width, height), rows, columns = box, sums.shape[0] - 1, sums.shape[1] - 1
+    left = int(min(max((x - scale * width / 2) * columns, 0), columns - 1))
+    top = int(min(max((y - scale * height / 2) * rows, 0), rows - 1))
+    right = int(min(max(np.ceil((x + scale * width / 2) * columns), 1), columns))
+    bottom = int(min(max(np.ceil((y + scale * height / 2) * rows), 1), rows))
+    for k in range(_BINS):
+        out[k] += sign * (
+            sums[bottom, right, k]
+            - sums[bottom, left, k]
+            - sums[top, right, k]
+            + sums[top, left, k]
         )
 
-    def _total(self, centre: np.ndarray, sides: np.ndarray) -> np.ndarray:
-        left, top = ((centre - sides / 2) * self._grid).clip(0, self._grid - 1).astype(int).T
-        right, bottom = np.ceil((centre + sides / 2) * self._grid).clip(1, self._grid).astype(int).T
-        sums = self._sums
-        return sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
+
+@kernel
+def _cues(sums: np.ndarray, corners: np.ndarray, height: int, width: int) -> np.ndarray:
+    cues = np.zeros((len(corners), LENGTH), np.float32)
+    for index, (left, top, right, bottom) in enumerate(corners):
+        sides = max((right - left) / width, 1e-2), max((bottom - top) / height, 1e-2)
+        box = (left + right) / (2 * width), (top + bottom) / (2 * height), sides[0], sides[1]
+        middle, surround = cues[index, :_BINS], cues[index, _BINS : 2 * _BINS]
+        _add_window(sums, box, 0.6, 1, middle)
+        _add_window(sums, box, 1.5, 1, surround)
+        _add_window(sums, box, 0.9, -1, surround)
+        for bins in (middle, surround):
+            whole = np.float32(0.1)
+            for count in bins:
+                whole += max(count, np.float32(0))
+            for k in range(_BINS):
+                bins[k] = _COLOUR_WEIGHT * np.sqrt(max(bins[k], np.float32(0)) / whole)
+        size, across, down = np.sqrt(box[2] * box[3]), 2 * box[0] - 1, 2 * box[1] - 1
+        for k, value in enumerate((np.log(size), 2 * size, down, across**2, down**2)):
+            cues[index, 2 * _BINS + k] = _LAYOUT_WEIGHT * value
+    return cues
+
+
+class BoxCues:
+    def __init__(self, image: np.ndarray) -> None:
+        self._shape = height, width = image.shape[:2]
+        bins = colour_bins(image, (height // _STEP, width // _STEP))
+        self._sums = cv2.integral(bins, sdepth=cv2.CV_32F)
 
     def __call__(self, corners: np.ndarray) -> np.ndarray:
         """Root histograms of the middle of each box and of its surround, then its layout."""
-        centre = (corners[:, :2] + corners[:, 2:]) / (2 * self._size)
-        sides = np.maximum((corners[:, 2:] - corners[:, :2]) / self._size, 1e-2)
-        middle = self._total(centre, 0.6 * sides)
-        surround = self._total(centre, 1.5 * sides) - self._total(centre, 0.9 * sides)
-        colours = np.stack([middle, surround], axis=1).clip(0)
-        colours = np.sqrt(colours / (colours.sum(axis=2, keepdims=True) + 0.1))
-        size, offset = np.sqrt(sides.prod(axis=1)), 2 * centre - 1
-        layout = np.column_stack([np.log(size), 2 * size, offset[:, 1], offset**2])
-        cues = [_COLOUR_WEIGHT * colours.reshape(-1, 128), _LAYOUT_WEIGHT * layout]
-        return np.hstack(cues, dtype=np.float32)
+        return _cues(self._sums, corners, *self._shape)

@@ -18,29 +18,33 @@ SHIFT_SCALE = 0.25
 
 
 @kernel
-def distance_transform(
-    scores: np.ndarray, linear: float, square: float, best: np.ndarray, source: np.ndarray
-) -> None:
-    """`best[p] = max_q scores[q] + linear * (q - p) + square * (q - p)**2`, for `square < 0`.
+def _deformations(rewards: np.ndarray, tried: int, side: int) -> np.ndarray:
+    """For each part, axis (x, y) and root position: the reward of each place along that axis."""
+    out = np.empty((len(rewards), 2, tried, side), np.float32)
+    for part, axis, root, place in np.ndindex(out.shape):
+        shift = (place - RADIUS - 2 * root) * SHIFT_SCALE
+        out[part, axis, root, place] = (
+            rewards[part, 2 * axis] + rewards[part, 2 * axis + 1] * shift
+        ) * shift
+    return out
 
-    It walks the upper envelope of the parabolas, in linear time. `source` gets each `q`.
-    """
-    hull, begins = np.empty(len(scores), np.int64), np.empty(len(scores))
-    top, hull[0], begins[0] = 0, 0, -np.inf
-    for q in range(1, len(scores)):
-        while True:
-            r = hull[top]
-            crossing = ((scores[q] - scores[r]) / (q - r) + linear) / (2 * square) + (q + r) / 2
-            if crossing > begins[top]:
-                break
-            top -= 1
-        top += 1
-        hull[top], begins[top] = q, crossing
-    for p in range(len(scores) - 1, -1, -1):
-        while begins[top] > p:
-            top -= 1
-        shift = hull[top] - p
-        best[p], source[p] = scores[hull[top]] + (linear + square * shift) * shift, hull[top]
+
+@vector_kernel
+def _add_best(
+    response: np.ndarray, rewards: np.ndarray, across: np.ndarray, total: np.ndarray
+) -> None:
+    """The distance transform, one axis after the other. So few root positions need no envelope."""
+    for x in range(len(total)):
+        for row in range(len(response)):
+            best = np.float32(-np.inf)
+            for column in range(len(response)):
+                best = max(best, response[row, column] + rewards[0, x, column])
+            across[row] = best
+        for y in range(len(total)):
+            best = np.float32(-np.inf)
+            for row in range(len(response)):
+                best = max(best, across[row] + rewards[1, y, row])
+            total[y, x] += best
 
 
 @vector_kernel
@@ -61,25 +65,43 @@ def _cut(level: np.ndarray, top: int, left: int, order: np.ndarray, out: np.ndar
 
 
 @vector_kernel
-def _correlate(patch: np.ndarray, taps: np.ndarray, top: int, left: int, out: np.ndarray) -> None:
-    """Responses of `taps` (rows, columns * 32) at each offset from (top, left) of a patch."""
-    flat, stride, span = patch.ravel(), np.uint64(patch.shape[1] * CHANNELS), taps.shape[1]
-    for y in range(out.shape[0]):
+def _correlate(patch: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
+    """Responses of `taps` (rows, columns * 32) at each offset in a patch."""
+    flat, stride = patch.ravel(), patch.shape[1] * CHANNELS
+    for y, x in np.ndindex(out.shape):
+        total = np.float32(0)
+        for row in range(len(taps)):
+            at = np.uint64((y + row) * stride + x * CHANNELS)
+            for k in range(np.uint64(taps.shape[1])):
+                total += flat[at + k] * taps[row, k]
+        out[y, x] = total
+
+
+@vector_kernel
+def _five(taps: np.ndarray, k: int, a: float, b: float, c: float, d: float, e: float) -> float:
+    return a * taps[0, k] + b * taps[1, k] + c * taps[2, k] + d * taps[3, k] + e * taps[4, k]
+
+
+@vector_kernel
+def _correlate_part(
+    patch: np.ndarray, taps: np.ndarray, top: int, left: int, out: np.ndarray
+) -> None:
+    """As `_correlate` from (top, left), four rows at once, since loads cost more than products."""
+    flat, s = patch.ravel(), np.uint32(patch.shape[1] * CHANNELS)
+    for block in range(0, len(out), 4):
+        y = min(block, len(out) - 4)
         for x in range(out.shape[1]):
-            a = np.uint64(((top + y) * patch.shape[1] + left + x) * CHANNELS)
-            total = np.float32(0)
-            if len(taps) == PART:  # One loop over all five rows keeps the vector units full.
-                b, c = a + stride, a + stride + stride
-                d, e = c + stride, c + stride + stride
-                for k in range(np.uint64(span)):
-                    total += flat[a + k] * taps[0, k] + flat[b + k] * taps[1, k]
-                    total += flat[c + k] * taps[2, k] + flat[d + k] * taps[3, k]
-                    total += flat[e + k] * taps[4, k]
-            else:
-                for row in range(np.uint64(len(taps))):
-                    for k in range(np.uint64(span)):
-                        total += flat[a + row * stride + k] * taps[row, k]
-            out[y, x] = total
+            at = np.uint32(((top + y) * patch.shape[1] + left + x) * CHANNELS)
+            first = second = third = fourth = np.float32(0)
+            for k in range(PART * CHANNELS):
+                i = at + k
+                a, b, c, d = flat[i], flat[i + s], flat[i + 2 * s], flat[i + 3 * s]
+                e, f, g, h = flat[i + 4 * s], flat[i + 5 * s], flat[i + 6 * s], flat[i + 7 * s]
+                first += _five(taps, k, a, b, c, d, e)
+                second += _five(taps, k, b, c, d, e, f)
+                third += _five(taps, k, c, d, e, f, g)
+                fourth += _five(taps, k, d, e, f, g, h)
+            out[y, x], out[y + 1, x], out[y + 2, x], out[y + 3, x] = first, second, third, fourth
 
 
 @kernel
@@ -103,18 +125,12 @@ def score_placements(
     parts_end, margin = root_end + count * part_length, RADIUS + 2 * slack
     root = weights[:root_end].reshape(height, -1)
     parts = weights[root_end:parts_end].reshape(count, PART, PART * CHANNELS)
-    rewards = weights[parts_end:].reshape(count, 4)
     coarse = np.empty((height + 2 * slack, width + 2 * slack, CHANNELS), np.float32)
     fine = np.empty((2 * (height + margin), 2 * (width + margin), CHANNELS), np.float32)
     side, tried = 2 * margin + 1, 2 * slack + 1
-    total, response = np.empty((tried, tried), np.float32), np.empty((side, side), np.float32)
-    across, column, best = (
-        np.empty((side, side), np.float32),
-        response[0].copy(),
-        response[0].copy(),
-    )
-    source_x = np.empty((count, side, side), np.int64)
-    source_y = np.empty((count, tried, side), np.int64)
+    rewards = _deformations(weights[parts_end:].reshape(count, 4), tried, side)
+    total, across = np.empty((tried, tried), np.float32), np.empty(side, np.float32)
+    responses = np.empty((count, side, side), np.float32)
     scores, moved = np.empty(len(placements)), placements.copy()
     for index in range(len(placements)):
         level, top, left, flipped = placements[index]
@@ -126,19 +142,10 @@ def score_placements(
         fine_left = round((left - PAD + width / 2) * zoom[1]) - width + PAD - margin
         maps = cells[start[below] : start[below + 1]].reshape(sizes[below, 0], -1, CHANNELS)
         _cut(maps, fine_top, fine_left, order, fine)
-        _correlate(coarse, root, np.int64(0), np.int64(0), total)
+        _correlate(coarse, root, total)
         for part in range(count):
-            _correlate(fine, parts[part], anchors[part, 0], anchors[part, 1], response)
-            dx, dx2 = rewards[part, 0] * SHIFT_SCALE, rewards[part, 1] * SHIFT_SCALE**2
-            dy, dy2 = rewards[part, 2] * SHIFT_SCALE, rewards[part, 3] * SHIFT_SCALE**2
-            for y in range(side):
-                distance_transform(response[y], dx, dx2, across[y], source_x[part, y])
-            for x in range(tried):
-                for y in range(side):
-                    column[y] = across[y, RADIUS + 2 * x]
-                distance_transform(column, dy, dy2, best, source_y[part, x])
-                for y in range(tried):
-                    total[y, x] += best[RADIUS + 2 * y]
+            _correlate_part(fine, parts[part], anchors[part, 0], anchors[part, 1], responses[part])
+            _add_best(responses[part], rewards[part], across, total)
         y, x = divmod(int(total.argmax()), tried)
         scores[index] = total[y, x]
         moved[index, 1] += y - slack
@@ -147,8 +154,8 @@ def score_placements(
             row = features[index]
             _cut(coarse, y, x, order[:0], row[:root_end].reshape(height, width, CHANNELS))
             for part in range(count):
-                v = source_y[part, x, RADIUS + 2 * y]
-                u = source_x[part, v, RADIUS + 2 * x]
+                placed = responses[part] + rewards[part, 0, x] + rewards[part, 1, y].reshape(-1, 1)
+                v, u = divmod(int(placed.argmax()), side)
                 block = row[root_end + part * part_length : root_end + (part + 1) * part_length]
                 target = block.reshape(PART, PART, CHANNELS)
                 _cut(fine, anchors[part, 0] + v, anchors[part, 1] + u, order[:0], target)

@@ -39,12 +39,14 @@ def root_responses(pyramid: Pyramid, filters: Sequence[np.ndarray]) -> list[np.n
     """
     start, sizes = pyramid.start[OCTAVE:] - pyramid.start[OCTAVE], pyramid.sizes[OCTAVE:]
     responses: dict[int, np.ndarray] = {}
-    for width in {root.shape[1] for root in filters}:
+    widths = {root.shape[1] for root in filters}
+    widest = max(widths, default=1)
+    flat = np.pad(pyramid.cells[pyramid.start[OCTAVE] :], ((0, widest - 1), (0, 0))).ravel()
+    windows = sliding_window_view(flat, widest * CHANNELS)[::CHANNELS].copy()
+    for width in widths:
         group = [index for index, root in enumerate(filters) if root.shape[1] == width]
         pairs = [half for index in group for half in (filters[index], mirror(filters[index]))]
-        flat = np.pad(pyramid.cells[pyramid.start[OCTAVE] :], ((0, width - 1), (0, 0))).ravel()
-        windows = sliding_window_view(flat, width * CHANNELS)[::CHANNELS].copy()
-        rows = np.vstack(pairs).reshape(-1, width * CHANNELS) @ windows.T
+        rows = np.vstack(pairs).reshape(-1, width * CHANNELS) @ windows[:, : width * CHANNELS].T
         blocks = np.split(rows, np.cumsum([len(half) for half in pairs])[:-1])
         summed = np.array([_add_rows(block, start, sizes, width) for block in blocks])
         responses.update(zip(group, summed.reshape(len(group), 2, -1), strict=True))
