@@ -1,6 +1,7 @@
 """Outlines from labelling tools (COCO, LabelMe, YOLO), painted into masks."""
 
 import functools
+import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,8 +130,8 @@ def drawn_catalogue(
 ) -> Catalogue:
     """Add the classes that the drawings use, under the tool's own `indices` if it has any."""
     outlines = [o for entry in listing.entries if entry.inline for o in entry.inline.outlines]
+    source = os.path.commonpath([e.inline.source for e in listing.entries if e.inline] or ["."])
     if outlines and not any(outline.painted for outline in outlines):
-        source = next(entry.inline.source for entry in listing.entries if entry.inline)
         raise InputError(f"{source}: has boxes but no outlines; segmentation is learned from masks")
     names = {
         name.casefold(): name for name in sorted({o.name for o in outlines}) if not is_void(name)
@@ -139,7 +140,7 @@ def drawn_catalogue(
     if background and not any(map(is_background, names)):
         names["background"] = "background"
     if len(names) > MAX_CLASSES:
-        raise InputError(f"there are {len(names)} classes; the limit is {MAX_CLASSES}")
+        raise InputError(f"{source}: has {len(names)} classes; the limit is {MAX_CLASSES}")
     index = {key: indices[name] for key, name in names.items() if 0 <= indices.get(name, -1) < VOID}
     index = index if len(set(index.values())) == len(index) else {}
     free = iter(sorted(set(range(VOID)) - set(index.values())))

@@ -17,8 +17,8 @@ THUMBNAIL = 32
 
 @dataclass(frozen=True)
 class Check:
-    """What splitting needs of an image: its `problem` if any, a grey `thumbnail` to find copies
-    by, its labels, and the `pixels` of each class followed by the void ones.
+    """What splitting needs of an image: its `problem` if any, a grey `thumbnail` to find copies by,
+    its `scene` and `event`, and the `pixels` of each class followed by the void ones.
     """
 
     id: str

@@ -10,9 +10,8 @@ from pycocotools import mask as coco
 from holistic.datasets.catalogue import Catalogue, Entry, Options
 from holistic.datasets.drawings import Drawing, Outline, drawn_catalogue, usable_polygons
 from holistic.datasets.files import Matcher, by_id, read_json, split_of, walk
-from holistic.datasets.photos import MAX_PIXELS
+from holistic.datasets.photos import MAX_PIXELS, opened
 from holistic.errors import InputError
-from holistic.sample import from_png
 
 
 def is_labelme(content: Any) -> bool:
@@ -35,9 +34,10 @@ def _polygons(kind: str, points: np.ndarray) -> list[list[float]]:
     )
 
 
-def _brushed(shape: dict[str, Any], frame: tuple[int, int]) -> dict[str, Any]:
+def _brushed(path: Path, shape: dict[str, Any], frame: tuple[int, int]) -> dict[str, Any]:
     """A `mask` shape, which is a PNG placed at its first point."""
-    patch = np.atleast_3d(from_png(base64.b64decode(shape["mask"]))).max(axis=2) > 0
+    with opened(path, base64.b64decode(shape["mask"])) as picture:
+        patch = np.asarray(picture.convert("L")) > 0
     mask, (left, top) = (
         np.zeros(frame, np.uint8, order="F"),
         (max(int(v), 0) for v in shape["points"][0]),
@@ -56,7 +56,7 @@ def _drawing(path: Path, content: dict[str, Any]) -> Drawing:
         name, kind = str(shape["label"]).strip(), shape.get("shape_type") or "polygon"
         group = -1 - number if shape.get("group_id") is None else shape["group_id"]
         if kind == "mask":
-            outlines[name, -1 - number] = Outline(name, rle=_brushed(shape, frame))
+            outlines[name, -1 - number] = Outline(name, rle=_brushed(path, shape, frame))
         elif polygons := _polygons(kind, np.array(shape["points"], float)):
             outlines.setdefault((name, group), Outline(name)).polygons.extend(polygons)
     return Drawing(path, frame, list(outlines.values()), layered=True)
@@ -73,6 +73,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             try:
                 drawing = _drawing(paired[name], content)
                 kinds |= {shape.get("shape_type") for shape in content["shapes"]}
+            except InputError as error:
+                listing.problems.append(str(error))
             except (KeyError, TypeError, ValueError, IndexError, AttributeError) as error:
                 listing.problems.append(f"{paired[name]}: is not usable LabelMe ({error!r})")
         labelled = drawing if drawing and drawing.outlines else None

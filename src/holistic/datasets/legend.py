@@ -1,6 +1,7 @@
 """What the values and colours of a folder of masks mean: from a class list, or from the masks."""
 
 import json
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -149,7 +150,7 @@ def _found(contents: dict[Path, set[tuple[int, int]]]) -> list[_Item]:
     return [_Item(f"#{colour:06x}", None, colour) for colour in colours - {0}]
 
 
-def _assemble(items: list[_Item], unpainted: str) -> Legend:
+def _assemble(items: list[_Item], unpainted: str, source: object) -> Legend:
     by_value, by_colour = (
         any(getattr(i, f) is not None for i in items) for f in ("value", "colour")
     )
@@ -164,7 +165,7 @@ def _assemble(items: list[_Item], unpainted: str) -> Legend:
         if not is_void(item.name):
             first.setdefault(item.name.casefold(), item)
     if len(first) > MAX_CLASSES:
-        raise InputError(f"there are {len(first)} classes; the limit is {MAX_CLASSES}")
+        raise InputError(f"{source}: has {len(first)} classes; the limit is {MAX_CLASSES}")
     free = iter(sorted(set(range(VOID)) - {item.value for item in first.values()}))
     classes = []
     for item in first.values():
@@ -186,9 +187,8 @@ def read_legend(
 ) -> Legend:
     """`unpainted` says what 0 or black is when no class has it: `background` or `ignore`."""
     items = _listed(listing) if listing else _found(_scan(masks, cache))
-    legend = _assemble(
-        items, unpainted or ("ignore" if listing and len(items) > 1 else "background")
-    )
+    unpainted = unpainted or ("ignore" if listing and len(items) > 1 else "background")
+    legend = _assemble(items, unpainted, listing or os.path.commonpath(masks))
     if set(legend.by_value) != {0, 1, VOID}:
         return legend
     # With only the values 0 and 1 to give, 255 is how most tools write the 1.

@@ -15,7 +15,7 @@ from holistic.datasets.files import some
 from holistic.datasets.masks import boxes_of_components, is_background
 from holistic.datasets.photos import Photo
 from holistic.datasets.sidecars import with_boxes, with_scenes, with_splits
-from holistic.errors import InputError
+from holistic.errors import InputError, refuse
 from holistic.sample import VOID, Category, object_positions
 
 _READERS = {
@@ -124,6 +124,7 @@ def open_dataset(options: Options) -> Catalogue:
             catalogue = apply(catalogue, root / options[key])
     classes, lookup = _regroup(catalogue.classes, options)
     if catalogue.classes and len(classes) < 2:
+        refuse(f"The data set {options['name']} cannot be used", catalogue.problems)
         raise InputError(f"{root}: has only {len(classes)} class; a model needs two or more")
     annotate = functools.partial(_annotate, catalogue.annotate, lookup, object_positions(classes))
     return replace(

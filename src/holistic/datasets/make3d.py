@@ -25,7 +25,7 @@ def catalogue(root: Path, options: Options) -> Catalogue:
 
 
 def _load(entry: Entry, side: int) -> Photo:
-    return read_photo(entry.files["image"], side, _END_OF_JPEG)
+    return read_photo(path := entry.files["image"], side, path.read_bytes() + _END_OF_JPEG)
 
 
 def _annotate(entry: Entry, photo: Photo) -> Annotation:

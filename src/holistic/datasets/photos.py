@@ -29,11 +29,11 @@ class Photo:
 
 
 @contextmanager
-def opened(path: Path, ending: bytes = b"") -> Iterator[Image.Image]:
-    """Open an image, refusing a huge one from its header, and name the file in any failure."""
+def opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Open a file, or some `content` from it. A huge image is refused from its header."""
     too_large = f"{path}: has more than {MAX_PIXELS:,} pixels, the limit for one image"
     try:
-        with Image.open(io.BytesIO(path.read_bytes() + ending) if ending else path) as picture:
+        with Image.open(path if content is None else io.BytesIO(content)) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(too_large)
             yield picture
@@ -83,8 +83,8 @@ def photo_of(picture: Image.Image, side: int) -> Photo:
     return Photo(image, (width, height) if orientation > 4 else (height, width), orientation)
 
 
-def read_photo(path: Path, side: int, ending: bytes = b"") -> Photo:
-    with opened(path, ending) as picture:
+def read_photo(path: Path, side: int, content: bytes | None = None) -> Photo:
+    with opened(path, content) as picture:
         return photo_of(picture, side)
 
 

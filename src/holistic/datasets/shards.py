@@ -6,6 +6,9 @@ from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.seeds import stable_hash
 from holistic.store.fingerprint import digest, files_fingerprint
 
+SHARD_PATTERN = r"(train|test|boxes)-\d+of\d+"
+SPLIT_PATTERN = r"(test|validation|fold\d+|all)(-\d+)?"
+
 
 def shard_entries(entries: Sequence[Entry], size: int) -> dict[str, list[Entry]]:
     """Shards such as `train-1of4`, by a hash of the id. Test images have shards of their own.

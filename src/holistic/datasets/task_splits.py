@@ -11,7 +11,7 @@ from holistic.folds import Role, members
 
 @dataclass(frozen=True)
 class TaskRole:
-    """What a target's split does with the image `id` of one `task`'s data set."""
+    """The `role` in a target's split of the image `id` from one `task`'s data set."""
 
     task: str
     id: str
