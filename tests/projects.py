@@ -15,8 +15,10 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from holistic.config.project import Project
+from holistic.config.settings import WORKFLOW
 from holistic.datasets import demo
 from holistic.datasets.ingest import ingest
+from holistic.store.fingerprint import PACKAGE
 
 SMALL = {
     "unaries": {"words": 12, "rounds": 40, "cells": 4000, "steps": 200},
@@ -88,6 +90,15 @@ def named(catalogue, sample):
     return names[sample.full_mask]
 
 
+def install(folder):
+    """A copy of the package as a wheel lays it out, with new file times and no compiled kernels."""
+    package = folder / "site/holistic"
+    options = {"copy_function": shutil.copy, "ignore": shutil.ignore_patterns("__pycache__")}
+    shutil.copytree(PACKAGE, package, **options)
+    shutil.copytree(WORKFLOW, package / "workflow", dirs_exist_ok=True, **options)
+    return package
+
+
 class Workspace:
     """A user's working folder."""
 
@@ -107,6 +118,17 @@ class Workspace:
         )
         assert (done.returncode != 0) == fails, (done.stdout + done.stderr)[-4000:]
         return done.stdout + done.stderr
+
+    def start(self, *arguments):
+        """In the background, as a process group of its own."""
+        return subprocess.Popen(
+            self.command(*arguments),
+            cwd=self.folder,
+            env=self.environment,
+            start_new_session=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
 
     def run(self, *arguments, fails=False):
         return self.holistic("run", *arguments, fails=fails)

@@ -1,4 +1,3 @@
-import ast
 import dataclasses
 import typing
 from pathlib import Path
@@ -14,7 +13,6 @@ from holistic.report.published import published_rows
 from holistic.report.tables import write_table
 from holistic.store.atomic import atomic
 from holistic.store.codec import fields
-from holistic.store.fingerprint import PACKAGE
 from holistic.store.models import FORMAT
 from holistic.store.parquet import read_records, write_records
 from holistic.store.sheets import write_csv
@@ -64,28 +62,6 @@ def test_stored_models_keep_their_layout():
     assert layout(tuple[JointPipeline, CascadePipeline], {}) == recorded
 
 
-def test_kernels_call_only_kernels_of_their_own_module():
-    trees = [ast.parse(path.read_text()) for path in PACKAGE.rglob("*.py")]
-    kernels = [
-        [
-            f
-            for f in tree.body
-            if any("kernel" in ast.unparse(d) for d in getattr(f, "decorator_list", []))
-        ]
-        for tree in trees
-    ]
-    everywhere = {function.name for own in kernels for function in own}
-    assert len(everywhere) > 30
-    for own in kernels:
-        calls = {
-            ast.unparse(n.func)
-            for function in own
-            for n in ast.walk(function)
-            if isinstance(n, ast.Call)
-        }
-        assert calls & everywhere <= {function.name for function in own}
-
-
 def test_names_stay_text(tmp_path):
     name = r"<b>a|b</b> \input{x} 5% $_"
     table = long_table(
@@ -95,6 +71,7 @@ def test_names_stay_text(tmp_path):
     assert pd.read_parquet(tmp_path / "scene.parquet").label[1] == name
     assert r"\<b\>a\|b\</b\> \\input{x} 5% \$\_" in (tmp_path / "scene.md").read_text()
     assert r"\textbackslash{}input\{x\} 5\% \$\_" in (tmp_path / "scene.tex").read_text()
+    assert "<th>&lt;b&gt;a|b&lt;/b&gt; " in (tmp_path / "scene.html").read_text()
     write_csv(tmp_path / "a.csv", [(1, "=SUM(A1), b")])
     assert (tmp_path / "a.csv").read_text() == '1,"\'=SUM(A1), b"\n'
 

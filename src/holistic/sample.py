@@ -15,7 +15,10 @@ MAX_CLASSES = 255
 
 @dataclass(frozen=True)
 class Category:
-    """A segmentation class."""
+    """A segmentation class: its `index` in the user's label images, its `name` and its `colour`.
+
+    One that `is_object` gets a detector, and one that `is_background` has no presence variable.
+    """
 
     index: int
     name: str
@@ -33,8 +36,8 @@ class Sample:
     """One image and whichever labels it has. Pictures stay compressed until they are asked for.
 
     `height`, `width`, `full_mask_png`, `saliency_png` and `full_boxes` are at the photo's own size,
-    where results are scored; `image_png` and `mask_png` at the bounded size that models work on.
-    `depth` is in metres on the data set's own grid, with 0 where it is unknown.
+    where results are scored. `image_png` and `mask_png` are at `working_height` by `working_width`.
+    `scene` and `event` are names. `depth` is in metres on the data set's own grid, 0 if unknown.
     """
 
     id: str

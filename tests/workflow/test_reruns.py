@@ -1,19 +1,20 @@
+import contextlib
 import os
 import re
 import shutil
 import signal
-import subprocess
 import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow.parquet as pq
 import pytest
 import yaml
 
 from holistic.config.settings import WORKFLOW, defaults
 from holistic.store.fingerprint import PACKAGE
-from projects import SMALL, save
+from projects import SMALL, install, save
 
 REPORTS = {"curves", "joint_table", "joint_figures", "joint_model"}
 
@@ -55,11 +56,7 @@ def test_lambda_recomputes_no_feature(copy):
 
 
 def test_code_edits_rerun_what_depends_on_them(copy, tmp_path):
-    installed = tmp_path / "site/holistic"
-    shutil.copytree(
-        PACKAGE, installed, copy_function=shutil.copy, ignore=shutil.ignore_patterns("__pycache__")
-    )
-    shutil.copytree(WORKFLOW, installed / "workflow", copy_function=shutil.copy, dirs_exist_ok=True)
+    installed = install(tmp_path)
     copy.environment["PYTHONPATH"] = str(installed.parent)
     kernel = installed / "cascade/solvers.py"
     kernel.write_text("# A comment.\n" + kernel.read_text())
@@ -132,17 +129,44 @@ def test_test_images_inform_nothing_and_a_killed_rebuild_equals_a_clean_one(buil
     copy.configure(shard_size=20)
     raw = {path: path.stat().st_mtime_ns for path in copy.folder.glob("photos/**/*")}
     for seconds in rng.uniform(3, 7, 3):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        run = subprocess.Popen(
-            copy.command("run", "--cores", 1), cwd=copy.folder, start_new_session=True, **quiet
-        )
+        run = copy.start("run", "--cores", 1)
         time.sleep(seconds)
         os.killpg(run.pid, signal.SIGKILL)
         run.wait()
         copy.run("--unlock")
     copy.run()
     same_tables(built, copy)
+    shards = {path.stem for path in copy.folder.glob("results/own/**/train-*.parquet")}
+    assert shards == {"train-1of2", "train-2of2"}
     assert raw == {path: path.stat().st_mtime_ns for path in copy.folder.glob("photos/**/*")}
+
+
+def test_a_killed_job_leaves_nothing_that_counts_as_done(built, copy):
+    run = copy.start("run", "--cores", 1, "--forcerun", "joint_outcomes", "--", "own")
+    jobs = []
+    while not jobs:
+        assert run.poll() is None
+        time.sleep(0.02)
+        with contextlib.suppress(psutil.Error):
+            children = psutil.Process(run.pid).children(recursive=True)
+            jobs = [job for job in children if "joint_outcomes.py" in "".join(job.cmdline())]
+    jobs[-1].kill()
+    assert run.wait() != 0
+    assert "joint_outcomes" in copy.pending("own")
+    copy.run("own")
+    same_tables(built, copy)
+
+
+def test_results_of_labels_that_are_gone_are_removed(copy):
+    config = yaml.safe_load((copy.folder / "config/config.yaml").read_text())
+    del config["datasets"]["own"]["scenes"]
+    (copy.folder / "photos/scenes.csv").unlink()
+    copy.configure(datasets=config["datasets"])
+    results = copy.folder / "results/own/classic"
+    shutil.copytree(results / "steps/test", results / "steps/fold0")
+    copy.run("own", "--touch", "--forceall")
+    assert not [*results.glob("tables/scene.*"), *results.glob("steps/fold0")]
+    assert (results / "tables/detection.md").exists()
 
 
 def test_a_sweep_shares_upstream_work(copy):

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import duckdb
@@ -47,7 +48,9 @@ def test_every_parquet_file_opens_in_pandas_and_duckdb(built):
     assert len(paths) > 80
     for path in paths:
         assert len(pd.read_parquet(path)) == len(duckdb.read_parquet(str(path)).arrow().read_all())
-        assert read_metadata(path)["about"]
+        about, frame = read_metadata(path), pd.read_parquet(path)
+        described = {*about.get("columns", {}), *re.findall(r"`(\w+)`", about["about"])}
+        assert set(frame) <= described | {"id", "classes", "label_names"}, path
 
 
 def test_predict_and_evaluate_reproduce_the_full_row(built, tmp_path):
@@ -124,5 +127,5 @@ def test_inspect(built, tmp_path):
 def test_the_report_holds_tables_and_figures(copy):
     copy.run("--report", "report.html")
     page = (copy.folder / "report.html").read_text()
-    assert "segmentation.md" in page
+    assert "segmentation.html" in page
     assert "task_graph.png" in page

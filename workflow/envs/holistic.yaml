@@ -1,7 +1,26 @@
-# For `--software-deployment-method conda`. Without it, jobs run in Snakemake's own environment.
+# For `--software-deployment-method conda`. It holds the libraries; jobs import holistic itself
+# from the installation that started Snakemake, so they run the code that was fingerprinted.
 channels: [conda-forge, nodefaults]
 dependencies:
   - python =3.12
   - pip
   - pip:
-      - ../..
+      - filelock>=3.15
+      - higra>=0.6.12
+      - jsonschema>=4.18
+      - matplotlib>=3.9
+      - numba>=0.61
+      - numpy>=2.0
+      - opencv-python-headless>=4.10
+      - pandas>=2.2
+      - pillow>=11
+      - pooch>=1.8
+      - pyarrow>=17
+      - pycocotools>=2.0.8
+      - pyyaml>=6
+      - ruamel.yaml>=0.18
+      - scikit-learn>=1.6
+      - scipy>=1.14
+      - threadpoolctl>=3.5
+      - tqdm>=4.66
+      - typer>=0.15

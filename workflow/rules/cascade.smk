@@ -8,7 +8,7 @@ rule task_features:
     log:
         log_of(step("task_features/{shard}")),
     conda:
-        ENVIRONMENT
+        lambda w: DEEP_ENVIRONMENT if deep(w) else ENVIRONMENT
     threads: lambda w: 2 if deep(w) else 1
     params:
         stage=stage("{features}/task_features", deep=["backbone_cascade_side"]),

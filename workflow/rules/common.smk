@@ -3,8 +3,17 @@ import functools
 import re
 
 from holistic.cli.stages import stage_parameter
+from holistic.cli.superseded import remove_other_shards, remove_other_splits
 from holistic.config.project import require_deep_extra
-from holistic.datasets.shards import entries_fingerprint, model_split, splits_fingerprint
+from holistic.datasets.shards import (
+    SHARD_PATTERN,
+    SPLIT_PATTERN,
+    entries_fingerprint,
+    model_split,
+    scored_splits,
+    shard_entries,
+    splits_fingerprint,
+)
 from holistic.datasets.weights import weight_files
 from holistic.folds import FOLDS
 from holistic.store.fingerprint import PACKAGE, digest, files_fingerprint
@@ -12,8 +21,9 @@ from holistic.store.fingerprint import PACKAGE, digest, files_fingerprint
 FEATURES = project.config["features"]
 RESULTS = Path(project.config["results_dir"]).expanduser().as_posix()
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "holistic.yaml"))
+DEEP_ENVIRONMENT = str(Path(workflow.basedir, "envs", "deep.yaml"))
 BACKBONE = f"{RESULTS}/_backbone"
-TABLE_FORMATS = ("parquet", "md", "tex")
+TABLE_FORMATS = ("parquet", "md", "tex", "html")
 
 
 wildcard_constraints:
@@ -21,8 +31,8 @@ wildcard_constraints:
     dataset="|".join(project.datasets),
     features="classic|deep",
     task="event|depth|scene|saliency",
-    split=r"(test|validation|fold\d+|all)(-\d+)?",
-    shard=r"(train|test|boxes)-\d+of\d+",
+    split=SPLIT_PATTERN,
+    shard=SHARD_PATTERN,
     fold=r"-?\d+",
     row="[^/]+",
     table=r"\w+",

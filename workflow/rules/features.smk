@@ -42,7 +42,7 @@ rule backbone:
         f"{BACKBONE}.log",
     localrule: True
     conda:
-        ENVIRONMENT
+        DEEP_ENVIRONMENT
     params:
         stage=stage("deep/backbone", "backbone", "backbone_revision", more=backbone_source),
     script:
@@ -59,7 +59,7 @@ rule patches:
     log:
         log_of(step("patches/{shard}")),
     conda:
-        ENVIRONMENT
+        DEEP_ENVIRONMENT
     threads: 2
     params:
         stage=stage("deep/patches", "backbone_side"),

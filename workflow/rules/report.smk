@@ -1,18 +1,10 @@
 rule joint_table:
-    """One table of a data set, as Parquet, Markdown and LaTeX."""
+    """One table of a data set, in each format."""
     input:
         classes=rules.classes.output.classes,
         outcomes=joint_outcome_files,
     output:
-        parquet=result("tables/{table}.parquet"),
-        markdown=report(
-            result("tables/{table}.md"),
-            caption="../report/table.rst",
-            category="{name}",
-            subcategory="{features} tables",
-            labels={"table": "{table}"},
-        ),
-        latex=result("tables/{table}.tex"),
+        **table_outputs(),
     log:
         log_of(result("tables/{table}")),
     wildcard_constraints:
@@ -26,19 +18,11 @@ rule joint_table:
 
 
 rule cascade_table:
-    """One table of a cascade, as Parquet, Markdown and LaTeX."""
+    """One table of a cascade, in each format."""
     input:
         unpack(cascade_outcome_files),
     output:
-        parquet=result("tables/{table}.parquet"),
-        markdown=report(
-            result("tables/{table}.md"),
-            caption="../report/table.rst",
-            category="{name}",
-            subcategory="{features} tables",
-            labels={"table": "{table}"},
-        ),
-        latex=result("tables/{table}.tex"),
+        **table_outputs(),
     log:
         log_of(result("tables/{table}")),
     wildcard_constraints:

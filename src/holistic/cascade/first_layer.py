@@ -44,7 +44,10 @@ class Source:
 
 @dataclass(frozen=True)
 class Evidence:
-    """What a second layer learns from: each task's source, and the target's encoded labels."""
+    """What the second layer of a `target` learns from: each task as one of the `sources`.
+
+    For each training image: its encoded labels in `targets`, position `bases`, and inner `fold`.
+    """
 
     target: str
     sources: list[Source]

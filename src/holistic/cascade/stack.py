@@ -38,7 +38,7 @@ class Link:
 
 @dataclass(frozen=True)
 class Stack:
-    """The links that were kept, and how training went.
+    """The `links` to a `target` that were kept, its `bias`, and the `penalty` that chose them.
 
     `losses` is the held-out squared error in each round, of which `round` was kept. `inputs` is the
     second layer's size before sparsity.

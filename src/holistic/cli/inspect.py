@@ -32,6 +32,11 @@ from holistic.unaries.pixels import PixelScores
 
 Record = TypeVar("Record")
 _ROWS = 3
+_ADDED = {
+    "id": "the image",
+    "classes": "the names that class codes stand for",
+    "label_names": "each box's class",
+}
 
 
 def _brief(value: pa.Scalar) -> str:
@@ -71,7 +76,7 @@ def describe_path(path: Path) -> None:
         f"{path}: {file.metadata.num_rows} rows\n{about.pop('about', '')}\n\n"
         "Columns, with their first rows:"
     )
-    first, described = next(file.iter_batches(_ROWS), None), about.pop("columns", {})
+    first, described = next(file.iter_batches(_ROWS), None), _ADDED | about.pop("columns", {})
     for name in file.schema_arrow.names:
         values = " | ".join(map(_brief, first[name])) if first else ""
         print(f"  {name}{f' ({described[name]})' if name in described else ''}: {values}")
@@ -104,7 +109,7 @@ def _split_of(path: Path, image: str) -> tuple[Path, Role]:
 
 
 def _find(folder: Path, kind: type[Record], image: str) -> Record:
-    """Shards of an earlier size may still lie there, so the newest file counts."""
+    """After a failed run, shards of an earlier size may still lie there. The newest counts."""
     return read_by_id(
         sorted(folder.glob("[!.]*.parquet"), key=lambda p: p.stat().st_mtime), kind, [image]
     )[image]

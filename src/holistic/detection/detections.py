@@ -13,7 +13,7 @@ MASK_SIDE = 24
 
 @dataclass(frozen=True)
 class Detections:
-    """Boxes (left, top, right, bottom) at the working size, best first.
+    """Boxes, best first: `corners` (left, top, right, bottom) at the working size, and `label`.
 
     `margin` is the `score` over its class's threshold. `shape` is a soft 24x24 mask of bytes.
     """

@@ -67,7 +67,7 @@ class Component:
 
 @dataclass(frozen=True)
 class PartModels:
-    """The components of every class's deformable part model."""
+    """The `components` of every class's deformable part model."""
 
     components: list[Component]
 

@@ -83,7 +83,8 @@ def _joint_inputs(candidates: Candidates, context: np.ndarray, classes: int) -> 
 class Rescorer:
     """Logits that a box is right: by `context` alone, and `supported` by the segments.
 
-    `proposed` lists the classes whose regions were candidates; `most_boxes` enter the CRF.
+    `affinity` says which classes go together. `proposed` lists the classes whose regions were
+    candidates; `most_boxes` enter the CRF.
     """
 
     proposed: np.ndarray

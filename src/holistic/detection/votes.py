@@ -46,7 +46,7 @@ def _inputs(patches: Patches) -> np.ndarray:
 
 @dataclass(frozen=True)
 class BoxVoter:
-    """A network from a patch to the log distances of its object's sides, and the object classes."""
+    """A `network` from a patch to the log distances of its box's sides, for some `objects`."""
 
     network: Network
     objects: np.ndarray

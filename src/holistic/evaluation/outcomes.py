@@ -27,9 +27,9 @@ class BoxOutcome:
 class Outcome:
     """One `method` and `variant` on the image `id`, for the tasks that it has an answer to.
 
-    `confusion` has rows of (true class, predicted class, pixels), at the photo's full size.
-    `ranked` holds all boxes by the method's own score, and `chosen` those that it switched on, by
-    the detector's score.
+    `confusion` has rows of (true class, predicted class, pixels), at the photo's full size. `scene`
+    is its answer for `true_scene`. `ranked` holds all boxes by the method's own score, and `chosen`
+    those that it switched on, by the detector's score.
     """
 
     id: str

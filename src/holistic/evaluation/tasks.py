@@ -29,7 +29,7 @@ METHODS = (
 
 @dataclass(frozen=True)
 class TaskOutcome:
-    """One `method` on the image `id`, with its raw `scores`.
+    """One `method` and `variant` on the image `id` of a `task`, with its raw `scores`.
 
     For classes, the `true` and `predicted` one. For maps, a `total` over a `count`: squared metres
     over valid points for depth, and the share of right pixels over 1 for saliency.

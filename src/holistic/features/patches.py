@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Patches:
-    """Features `levels * scale` on a grid that covers the image, and a `summary` of it all."""
+    """Features as `levels` times `scale`, on a grid that covers the image, and their `summary`."""
 
     levels: np.ndarray
     scale: float

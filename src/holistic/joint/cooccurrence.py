@@ -9,7 +9,8 @@ import numpy as np
 class PresenceTree:
     """A Chow-Liu tree over classes: its `edges`, with `affinity[edge, first, second]` on them.
 
-    `affinity` is pointwise mutual information, and `log_odds` is that of each class's presence.
+    `affinity` is pointwise mutual information, and `information` its mean on each edge. `log_odds`
+    is that of each class's presence.
     """
 
     edges: np.ndarray
@@ -20,7 +21,7 @@ class PresenceTree:
 
 @dataclass(frozen=True)
 class SceneTable:
-    """`frequency[scene, class]`: the share of a scene's training images that show the class."""
+    """`frequency` (scenes, classes): how often each class appears in each of the named `scenes`."""
 
     scenes: list[str]
     frequency: np.ndarray

@@ -99,7 +99,7 @@ class Crf:
 
 @dataclass(frozen=True)
 class JointModel:
-    """The CRF with its class statistics and the calibration of its probabilities.
+    """The `crf`, its presence `tree` and scene `table`, and its probabilities' `calibration`.
 
     `loyalty` is how firmly pixels keep their segment's label when they are refined.
     """

@@ -13,7 +13,7 @@ from holistic.parallel import thread_map
 
 @dataclass(frozen=True)
 class Linear:
-    """`inputs @ weights + bias`."""
+    """A linear model: inputs times `weights`, plus `bias`."""
 
     weights: np.ndarray
     bias: np.ndarray

@@ -16,7 +16,7 @@ Slope = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Network:
-    """Linear layers with rectifiers between them."""
+    """Linear `layers` with rectifiers between them."""
 
     layers: list[Linear]
 

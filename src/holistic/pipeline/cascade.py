@@ -29,7 +29,10 @@ class CascadePrediction:
 
 @dataclass(frozen=True)
 class CascadePipeline:
-    """For each target, its own two layers. `backbone_side` is for deep features."""
+    """Each target's own two layers, as `modules` and `stacks`, for images of a working `side`.
+
+    `backbone_side` is for deep features, and the object `counter` for classic ones.
+    """
 
     side: int
     backbone_side: int | None

@@ -103,7 +103,11 @@ class JointPrediction:
 
 @dataclass(frozen=True)
 class JointPipeline:
-    """Every stage of the joint model. Exactly one of `classic` and `deep` is there."""
+    """Every stage of the joint model, for its `classes` and images of a working `side`.
+
+    Exactly one of `classic` and `deep` is there. It observes an image for the `segmenter`, the
+    `scene_classifier` and the box `rescorer`, whose evidence the `joint` model weighs.
+    """
 
     classes: list[Category]
     side: int

@@ -28,7 +28,10 @@ _AXES = {
 def write_curves(path: str, points: Sequence[tuple[str, str, float, float, float]]) -> pd.DataFrame:
     frame = pd.DataFrame(points, columns=["curve", "series", "x", "average", "global"])
     write_frame(
-        path, frame, "The `average` and `global` accuracy of each `series` of a `curve`.", x=_AXES
+        path,
+        frame,
+        "The `average` and `global` accuracy of each `series` of a `curve`, at `x`.",
+        x=_AXES,
     )
     return frame
 

@@ -1,4 +1,4 @@
-"""Writing each table as Parquet, Markdown and LaTeX."""
+"""Writing each table as Parquet, Markdown, LaTeX and HTML."""
 
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
@@ -10,7 +10,7 @@ import pandas as pd
 from holistic.evaluation.precision import AP_RULE
 from holistic.evaluation.tables import COLUMNS, GAIN_COLUMNS
 from holistic.report.published import published_rows
-from holistic.report.text import latex, long_blocks, markdown, plain_block
+from holistic.report.text import html, latex, long_blocks, markdown, plain_block
 from holistic.sample import Category
 from holistic.store.atomic import write_text
 from holistic.store.fingerprint import PACKAGE, code_fingerprint
@@ -62,5 +62,5 @@ def write_table(
     columns = {column: described[column] for column in frame}
     write_frame(path, frame, note, columns=columns, version=code)
     blocks = list(long_blocks(frame)) if "std" in frame else [plain_block(name.capitalize(), frame)]
-    write_text(path.with_suffix(".md"), markdown(blocks, note))
-    write_text(path.with_suffix(".tex"), latex(blocks, note))
+    for suffix, render in ((".md", markdown), (".tex", latex), (".html", html)):
+        write_text(path.with_suffix(suffix), render(blocks, note))

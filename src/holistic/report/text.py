@@ -1,8 +1,9 @@
-"""Tables as Markdown and LaTeX. Names from users' files stay plain text in both."""
+"""Tables as Markdown, LaTeX and HTML. Names from users' files stay plain text in all."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 
 import pandas as pd
 
@@ -18,6 +19,12 @@ _LATEX = {
     "*": "{*}",
     "±": r"$\pm$",
 }
+_PAGE = """<!doctype html><meta charset="utf-8"><style>
+body {font: 14px sans-serif; margin: 1em; background: white}
+table {border-collapse: collapse; white-space: nowrap}
+th, td {padding: 0.2em 0.6em; text-align: right; border-bottom: 1px solid #ddd}
+tr > :first-child {text-align: left}
+</style>"""
 _DIGITS = {"m": 3, "per image": 2}
 
 
@@ -62,6 +69,17 @@ def latex(blocks: Sequence[Block], note: str) -> str:
             rf"\caption{{{_latex_text(f'{block.title}. {note}')}}}",
             r"\end{table}",
         ]
+    return "\n".join(parts) + "\n"
+
+
+def html(blocks: Sequence[Block], note: str) -> str:
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    parts = [_PAGE, f"<p>{escape(note)}</p>"]
+    for block in blocks:
+        parts += [f"<h3>{escape(block.title)}</h3>", "<table>", line("th", block.header)]
+        parts += [*(line("td", row) for row in block.rows), "</table>"]
     return "\n".join(parts) + "\n"
 
 

@@ -24,7 +24,7 @@ _SHARES = np.array([0.45, 0.25, 0.1, 0.2])
 
 @dataclass(frozen=True)
 class Dictionary:
-    """For SIFT, colour SIFT, RGB histograms and colour moments: sparse atoms and Fisher words."""
+    """For SIFT, colour SIFT, RGB histograms and colour moments: `atoms` and `fisher` words."""
 
     atoms: list[Codebook]
     fisher: list[Codebook]

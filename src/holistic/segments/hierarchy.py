@@ -88,7 +88,10 @@ def build_hierarchy(cues: Cues, boundaries: np.ndarray, evidence: np.ndarray | N
 
 @dataclass(frozen=True)
 class Segmenter:
-    """The boundary model, how much class probabilities weigh in merging, and where to cut."""
+    """The model of `boundaries`, and the `evidence_weight` of class probabilities in merging.
+
+    The hierarchy is cut at so many `segments` and `supersegments`.
+    """
 
     boundaries: Linear
     evidence_weight: float

@@ -16,14 +16,14 @@ _FALSE_ALARMS = 0.2
 
 @dataclass(frozen=True)
 class ObjectCounts:
-    """For each of the detector's classes: whether it is absent, and how many were found."""
+    """`counts` says whether each of the detector's classes is absent, then how many were found."""
 
     counts: np.ndarray
 
 
 @dataclass(frozen=True)
 class ObjectCounter:
-    """Part models for a few `labels`, and the score above which a box of each is `counted`."""
+    """A `detector` for a few `labels`, and the score above which a box of each is `counted`."""
 
     detector: PartModels
     labels: np.ndarray

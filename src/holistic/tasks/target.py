@@ -27,7 +27,7 @@ class StoredModule:
 
 @dataclass(frozen=True)
 class Modules:
-    """A target's first-layer modules, and the event module's principal axes of GIST."""
+    """A `target`'s first-layer `modules`, and the event module's principal `gist_axes`."""
 
     target: str
     modules: list[StoredModule]

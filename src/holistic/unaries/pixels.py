@@ -13,7 +13,7 @@ _PROBABILITY = np.exp(-_STEP * np.arange(256, dtype=np.float32))
 
 @dataclass(frozen=True)
 class PixelScores:
-    """Each class's surprise at each 4x4 cell (rows, columns, classes): probability exp(-0.05 x)."""
+    """Each class's `surprise` x at each 4x4 cell (rows, columns, classes): p = exp(-0.05 x)."""
 
     surprise: np.ndarray
 

@@ -25,7 +25,10 @@ assert len(_SHARES) == LEVELS - 1
 
 @dataclass(frozen=True)
 class TextonBoost:
-    """Stumps on `layouts`: rows of (word, top, left, bottom, right), counted against `limits`."""
+    """Stumps on `layouts`: rows of (word, top, left, bottom, right), counted against `limits`.
+
+    A class's score is its `bias` plus the `votes` of the stumps that fire.
+    """
 
     layouts: np.ndarray
     limits: np.ndarray

@@ -7,6 +7,18 @@ def figure(name):
     )
 
 
+def table_outputs():
+    files = {suffix: result(f"tables/{{table}}.{suffix}") for suffix in TABLE_FORMATS}
+    shown = report(
+        files["html"],
+        caption="../report/table.rst",
+        category="{name}",
+        subcategory="{features} tables",
+        labels={"table": "{table}"},
+    )
+    return files | {"html": shown}
+
+
 def table_context(w):
     """What a table says of itself. Published figures stand only beside the data they were measured on."""
     cascade = w.name in project.cascades

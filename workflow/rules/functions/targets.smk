@@ -2,6 +2,15 @@ def table_files(*tables):
     return [result(f"tables/{table}.{suffix}") for table in tables for suffix in TABLE_FORMATS]
 
 
+def optional_results(name, possible):
+    """The results that need scenes or objects: those that the data set allows, or the others."""
+    groups = [
+        (project.has_scenes(name), [*table_files("scene"), *rules.scene_table_figure.output]),
+        (project.has_objects(name), [*table_files("detection"), *rules.shapes_figure.output]),
+    ]
+    return [pattern for has, patterns in groups if has == possible for pattern in patterns]
+
+
 def results_of(name):
     """Every table, figure and model of a data set or a cascade."""
     if FEATURES == "deep":
@@ -14,10 +23,7 @@ def results_of(name):
             *table_files("segmentation", "gains", "confusion", "counts"),
             *rules.joint_figures.output,
         ]
-        if project.has_scenes(name):
-            patterns += [*table_files("scene"), *rules.scene_table_figure.output]
-        if project.has_objects(name):
-            patterns += [*table_files("detection"), *rules.shapes_figure.output]
+        patterns += optional_results(name, True)
     patterns += table_files("sweep") if project.sweep_rows(name, FEATURES) else []
     files = expand([*patterns, result("model")], name=name, features=FEATURES)
     return files + (
@@ -29,3 +35,20 @@ def built(*names):
     return plain_errors(
         lambda w: [file for name in names or project.default_targets() for file in results_of(name)]
     )
+
+
+def remove_superseded(jobs):
+    """Leave of each data set in the run what a clean build would have."""
+    wanted = (job for job in jobs if job.rule.name in ("ingest", "joint_table"))
+    for rule, name, features in {
+        (j.rule.name, j.wildcards.name, j.wildcards.features) for j in wanted
+    }:
+        steps, settings = Path(RESULTS, name, features, "steps"), project.settings(name, features)
+        if rule == "ingest":
+            entries = project.catalogue(name).entries
+            remove_other_shards(steps, shard_entries(entries, settings["shard_size"]))
+            continue
+        splits = scored_splits(project.entries(name, "mask"), settings["folds"], "test")
+        remove_other_splits(steps, [*splits, model_split(splits), "validation"])
+        for file in expand(optional_results(name, False), name=name, features=features):
+            Path(file).unlink(missing_ok=True)
