@@ -5,6 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cv2
 from timing import report, timed
 
 import holistic
@@ -16,19 +17,28 @@ def command(*arguments):
     return lambda _: subprocess.run(line, check=True, capture_output=True)
 
 
-def interfaces():
-    photos, model = (
-        sorted(Path("data/msrc").rglob("*_s.bmp"))[::15],
-        Path("results/msrc/classic/model"),
-    )
-    report("--help", timed(command("--help"), [0] * 5)[0])
-    report("predict, library", timed(holistic.load(model).predict, photos)[0])
+def predictions(name, model, photos):
+    report(f"predict, {name}, library", timed(holistic.load(model).predict, photos)[0])
     with tempfile.TemporaryDirectory() as out:
         first, _ = timed(command("predict", model, photos[0], "--out", out), [0] * 2)
         whole, _ = timed(command("predict", model, *photos, "--out", out), [0])
-    report("predict, first answer", first)
-    report("predict, each further image", (whole - first) / (len(photos) - 1))
+    report(f"predict, {name}, first answer", first)
+    report(f"predict, {name}, each further image", (whole - first) / (len(photos) - 1))
+
+
+def interfaces():
+    photos = sorted(Path("data/msrc").rglob("*_s.bmp"))[::15]
+    model = Path("results/msrc/classic/model")
+    report("--help", timed(command("--help"), [0] * 5)[0])
     report("a run with nothing to do", timed(command("run", "msrc"), [0] * 2)[0])
+    predictions("320x213", model, photos)
+    with tempfile.TemporaryDirectory() as folder:
+        large = [Path(folder, f"{photo.stem}.jpg") for photo in photos]
+        for photo, path in zip(photos, large, strict=True):
+            cv2.imwrite(str(path), cv2.resize(cv2.imread(str(photo)), None, fx=3.16, fy=3.16))
+        predictions("ten times the pixels", model, large)
+    if (path := Path("results/ccm_alt/classic/model")).exists():
+        predictions("cascade", path, photos)
     if has_deep_extra() and (path := Path("results/msrc/deep/model")).exists():
         from holistic.features.backbone import Backbone
 

@@ -33,7 +33,7 @@ def written_out(graph):
 
 
 def compare(name, graphs, with_marginals=False):
-    """Neither side is charged for building its problem."""
+    """Neither side is charged for building its problem. Returns both sides' seconds a graph."""
     (ours, solutions), theirs, same = timed(solve, graphs), 0, 0
     for graph, solution in zip(graphs, solutions, strict=True):
         problem, began = toulbar2_problem(*written_out(graph)), time.perf_counter()
@@ -42,29 +42,37 @@ def compare(name, graphs, with_marginals=False):
         same += solution.gap == 0 and abs(graph.score(labels) - solution.score) < 1e-3
     report(f"MAP, {name}", ours, "pytoulbar2", theirs, f"(same optimum on {same} of {len(graphs)})")
     if with_marginals:
-        seconds, found = timed(lambda graph: marginals(graph, tolerance=1e-3), graphs)
-        converged = f"({sum(each.residual < 1e-3 for each in found)} converged to 0.001)"
+        seconds, found = timed(marginals, graphs)
+        converged = f"({sum(each.residual <= 1e-4 for each in found)} converged to 0.0001)"
         report(f"marginals, {name}", seconds, "pytoulbar2's MAP", theirs, converged)
+    return ours, theirs
+
+
+def real_graphs(name):
+    model = read_record(steps(name) / "test/crf/full.parquet", JointModel)
+    return [
+        build_graph(evidence, model.crf.structure, model.tree, model.table)[0].at(model.crf.weights)
+        for evidence in stored(steps(name) / "test/evidence", Evidence, "test")[:100]
+    ]
 
 
 def inference():
-    for name in ("msrc", "voc2007"):
-        if (path := steps(name) / "test/crf/full.parquet").exists():
-            model = read_record(path, JointModel)
-            templates = [
-                build_graph(evidence, model.crf.structure, model.tree, model.table)[0]
-                for evidence in stored(steps(name) / "test/evidence", Evidence, "test")[:100]
-            ]
-            compare(name, [template.at(model.crf.weights) for template in templates], True)
     rng = np.random.default_rng(11)
-    for name, coupling, neighbours in (
-        ("weak", 0.5, False),
-        ("strong", 3, False),
-        ("neighbours", 1, True),
-    ):
-        compare(
-            f"random, {name}", [Graph(*paper_graph(rng, coupling, neighbours)) for _ in range(50)]
-        )
+
+    def random_graphs(count, *shape):
+        return [Graph(*paper_graph(rng, *shape)) for _ in range(count)]
+
+    built = [name for name in ("msrc", "voc2007") if (steps(name) / "test/crf").exists()]
+    seconds = [
+        *(compare(name, real_graphs(name), with_marginals=True) for name in built),
+        compare("random, weak", random_graphs(100, 0.5)),
+        compare("random, strong", random_graphs(100, 3)),
+    ]
+    ours, theirs = np.mean(seconds, axis=0)
+    report("MAP, those together", ours, "pytoulbar2", theirs)
+    compare("with neighbours", random_graphs(100, 1, True))
+    compare("weak, ten times the size", random_graphs(10, 0.5, False, 10), with_marginals=True)
+    compare("with neighbours, ten times the size", random_graphs(5, 0.5, True, 10))
 
 
 def joint_features(template, labels, weights):
@@ -76,11 +84,9 @@ def joint_features(template, labels, weights):
 
 def structured_svm(examples, start, passes=5):
     """Block-coordinate Frank-Wolfe, with pytoulbar2 as the loss-augmented oracle."""
-    weights, blocks, losses = (
-        start.copy(),
-        np.zeros((len(examples), len(start))),
-        np.zeros(len(examples)),
-    )
+    weights = start.copy()
+    blocks = np.zeros((len(examples), len(start)))
+    losses = np.zeros(len(examples))
     for index in np.tile(np.arange(len(examples)), passes):
         example = examples[index]
         graph = example.template.at(weights)
@@ -120,10 +126,8 @@ def learning():
     def accuracy(weights):
         right = 0
         for index in np.flatnonzero(data.fold == 0):
-            areas, labels = (
-                data.truth[index].class_areas,
-                solve(examples[index].template.at(weights)).labels,
-            )
+            areas = data.truth[index].class_areas
+            labels = solve(examples[index].template.at(weights)).labels
             right = right + np.array(
                 [areas[np.arange(len(areas)), labels[: len(areas)]].sum(), areas.sum()]
             )
@@ -136,3 +140,9 @@ def learning():
     note = f"(converged: {learned.converged}; held-out pixels {accuracy(learned.weights)}"
     note += f" against {accuracy(weights)})"
     report(f"learning on {len(train)} graphs", learned.seconds[-1], "structured SVM", seconds, note)
+    learned = learn(train * 10, layout.start, l2=l2, lower=layout.lowest)
+    report(
+        "learning on ten times the graphs",
+        learned.seconds[-1],
+        note=f"(converged: {learned.converged})",
+    )

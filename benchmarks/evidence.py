@@ -50,10 +50,8 @@ def stages():
     split = steps("msrc") / "test"
     samples = stored(steps("msrc") / "samples", Sample, "test")[::13]
     scores = stored(split / "pixel_scores", PixelScores, "test")[::13]
-    segmenter, small = (
-        read_record(split / "segmenter.parquet", Segmenter),
-        [s.image for s in samples],
-    )
+    segmenter = read_record(split / "segmenter.parquet", Segmenter)
+    small = [s.image for s in samples]
     for size, images in (
         ("320x213", small),
         ("ten times the pixels", [cv2.resize(i, None, fx=3.16, fy=3.16) for i in small[:3]]),

@@ -27,7 +27,7 @@ QUICK = {
 }
 SLOW = {
     "msrc": lambda: workflows.from_raw("msrc"),
-    "msrc_deep": lambda: workflows.from_raw("msrc", "features=deep"),
+    "msrc_deep": lambda: workflows.from_raw("msrc", "deep"),
     "ccm_alt": lambda: workflows.from_raw("ccm_alt"),
     "cores": workflows.cores,
     "scale": workflows.scale,

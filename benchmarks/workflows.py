@@ -10,12 +10,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import cv2
+import generated
 import psutil
 
-from holistic.config.project import Project
-from holistic.datasets.ingest import read_sample
-from holistic.parallel import thread_map
 from projects import Workspace
 
 _POLL = 0.2
@@ -45,10 +42,8 @@ def watch(folder, *arguments):
     if run.returncode:
         raise RuntimeError((folder / "benchmark.log").read_text()[-3000:])
     elapsed = time.perf_counter() - began
-    print(
-        f"holistic {' '.join(arguments)}: {elapsed:.0f} s; "
-        f"largest job {max(peak.values(), default=0):.1f} GB"
-    )
+    largest = "".join(f"; largest job {name}, {size:.1f} GB" for name, size in peak.most_common(1))
+    print(f"holistic {' '.join(arguments)}: {elapsed:.0f} s{largest}", flush=True)
     for stage, spent in seconds.most_common(12):
         print(f"  {stage}: {spent / seconds.total():.0%}, {peak[stage]:.1f} GB", flush=True)
     return elapsed
@@ -61,40 +56,26 @@ def scratch(**config):
         yield Path(name)
 
 
-def from_raw(target, *config):
-    with scratch() as folder:
-        watch(folder, "run", "--cores", "2", target, *(["--config", *config] if config else []))
-
-
-def generated(count, cores):
-    with scratch(datasets={"demo": {"count": count}}) as folder:
-        return watch(folder, "run", "--cores", str(cores), "results/demo/classic/tables/gains.md")
+def from_raw(target, features="classic", cores=2):
+    with scratch(features=features) as folder:
+        return watch(folder, "run", "--cores", str(cores), target)
 
 
 def cores():
-    print(f"two cores are {generated(300, 1) / generated(300, 2):.2f} times as fast as one")
+    ratio = from_raw("msrc", cores=1) / from_raw("msrc")
+    print(f"two cores are {ratio:.2f} times as fast as one")
+
+
+def own_data(write, size, features):
+    with scratch(features=features) as folder:
+        write(folder / "photos", size)
+        return watch(folder, "init", "photos", "--name", "mine") + watch(folder, "run", "-c", "2")
 
 
 def scale():
-    print(f"ten times the images take {generated(6000, 2) / generated(600, 2):.1f} times as long")
+    large, small = (own_data(generated.multiplied, times, "classic") for times in (10, 1))
+    print(f"ten times the images take {large / small:.1f} times as long")
 
 
 def large_photos():
-    """200 of MSRC's photos and masks, blown up to twelve megapixels."""
-    catalogue = Project().catalogue("msrc")
-    with scratch() as folder:
-        for name in ("images", "masks"):
-            (folder / "photos" / name).mkdir(parents=True)
-
-        def write(entry):
-            sample, _ = read_sample(catalogue, entry, 320)
-            image = cv2.resize(sample.image[..., ::-1], (4242, 2829))
-            mask = cv2.resize(sample.mask, (4242, 2829), interpolation=cv2.INTER_NEAREST)
-            cv2.imwrite(str(folder / f"photos/images/{entry.id}.jpg"), image)
-            cv2.imwrite(str(folder / f"photos/masks/{entry.id}.png"), mask)
-
-        thread_map(write, catalogue.entries[::2][:200])
-        lines = "".join(f"{c.name},{c.index},{c.is_object}\n" for c in catalogue.classes)
-        (folder / "photos/classes.csv").write_text("name,index,object\n" + lines)
-        watch(folder, "init", "photos", "--name", "mine")
-        watch(folder, "run", "--cores", "2")
+    print(f"from init to a scored model: {own_data(generated.enlarged, 200, 'deep'):.0f} s")

@@ -31,8 +31,9 @@ def small_graph(rng, coupling=1.0, forest=False, nodes=6):
     return [rng.normal(size=size) for size in sizes], edges, tables
 
 
-def paper_graph(rng, coupling, neighbours=False, classes=21, scenes=20):
-    """65 segments, 19 super-segments, presence, a scene and 11 boxes."""
+def paper_graph(rng, coupling, neighbours=False, times=1):
+    """65 segments, 19 super-segments and 11 boxes, so many `times`, with presence and a scene."""
+    segments, regions, boxes, classes, scenes = 65 * times, 84 * times, 11 * times, 21, 20
     unaries, edges, tables = [], [], []
 
     def link(first, second, table):
@@ -44,24 +45,24 @@ def paper_graph(rng, coupling, neighbours=False, classes=21, scenes=20):
         table[row, column] = value
         link(first, second, table)
 
-    unaries += [2 * rng.normal(size=classes) for _ in range(84)]
+    unaries += [2 * rng.normal(size=classes) for _ in range(regions)]
     unaries += [rng.normal(size=2) for _ in range(classes)] + [rng.normal(size=scenes)]
-    unaries += [rng.normal(size=2) for _ in range(11)]
-    for segment in range(65):
-        link(segment, 65 + segment * 19 // 65, np.eye(classes) - 1)
+    unaries += [rng.normal(size=2) for _ in range(boxes)]
+    for segment in range(segments):
+        link(segment, segments + segment * 19 // 65, np.eye(classes) - 1)
         for other in (segment + 1, segment + 8) if neighbours else ():
-            if other < 65:
+            if other < segments:
                 link(segment, other, rng.random() * (np.eye(classes) - 1))
     for label in range(classes):
-        for supersegment in range(65, 84):
-            single(supersegment, 84 + label, label, 0, -2)
+        for supersegment in range(segments, regions):
+            single(supersegment, regions + label, label, 0, -2)
         if label:
-            link(84 + rng.integers(label), 84 + label, 0.5 * rng.normal(size=(2, 2)))
-        link(84 + classes, 84 + label, np.outer(rng.normal(size=scenes), [0, 0.5]))
-    for box in range(85 + classes, 96 + classes):
+            link(regions + rng.integers(label), regions + label, 0.5 * rng.normal(size=(2, 2)))
+        link(regions + classes, regions + label, np.outer(rng.normal(size=scenes), [0, 0.5]))
+    for box in range(len(unaries) - boxes, len(unaries)):
         label = rng.integers(classes)
-        single(box, 84 + label, 1, 0, -2)
-        for segment in rng.choice(65, 8, replace=False):
+        single(box, regions + label, 1, 0, -2)
+        for segment in rng.choice(segments, 8, replace=False):
             single(segment, box, label, 1, rng.random())
     return unaries, edges, tables
 

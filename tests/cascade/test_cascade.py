@@ -14,11 +14,9 @@ def test_paths_reach_scikit_learns_objective():
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(60, 90)) + rng.normal(size=(60, 1))
     targets = inputs[:, :4] @ rng.normal(size=(4, 2)) + rng.normal(size=(60, 2))
-    gram, moments, penalties = (
-        inputs.T @ inputs / 60,
-        inputs.T @ targets / 60,
-        np.geomspace(1, 0.02, 6),
-    )
+    gram = inputs.T @ inputs / 60
+    moments = inputs.T @ targets / 60
+    penalties = np.geomspace(1, 0.02, 6)
     paths = lasso_path(gram, moments, penalties, 1e-5), ridge_path(gram, moments, penalties)
     for penalty, sparse, dense in zip(penalties, *paths, strict=True):
         oracle = (

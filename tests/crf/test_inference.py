@@ -120,11 +120,9 @@ def test_the_dual_never_worsens_and_converges(counts, coupling):
 
 def test_unit_counts_maximise_the_papers_objective():
     rng = np.random.default_rng(6)
-    unaries, edges, tables = (
-        rng.normal(size=(3, 2)),
-        [(0, 1), (1, 2), (0, 2)],
-        rng.normal(size=(3, 2, 2)),
-    )
+    unaries = rng.normal(size=(3, 2))
+    edges = [(0, 1), (1, 2), (0, 2)]
+    tables = rng.normal(size=(3, 2, 2))
 
     def beliefs(x):
         on, both = x[:3], x[3:]

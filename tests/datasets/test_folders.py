@@ -68,10 +68,8 @@ def test_without_a_class_list(tmp_path, mask, name):
 
 
 def test_unpainted_merge_and_ignore(tmp_path):
-    classes, mask = (
-        "name,index,object\na,1,yes\nb,2,no\nc,3,no\nd,4,no",
-        MASK * 0 + np.arange(48, dtype=np.uint8) // 10,
-    )
+    classes = "name,index,object\na,1,yes\nb,2,no\nc,3,no\nd,4,no"
+    mask = MASK * 0 + np.arange(48, dtype=np.uint8) // 10
     catalogue, samples, _ = one(tmp_path, mask, classes, merge={"ab": ["A", "b"]}, ignore=["c"])
     assert named(catalogue, samples["007"])[0, ::10].tolist() == ["void", "ab", "ab", "void", "d"]
     assert samples["007"].boxes.corners.tolist() == [[10, 0, 30, 40]]

@@ -122,16 +122,12 @@ def test_fisher_sums_and_local_codes_equal_their_formulas(rng):
 
 @pytest.mark.parametrize("width", [5, 90])
 def test_ridge_by_fold_equals_separate_fits(rng, width):
-    inputs, targets, weight = (
-        rng.normal(size=(80, width)),
-        rng.normal(size=(80, 2)),
-        rng.random(80) + 0.5,
-    )
-    fold, centre, level = (
-        np.arange(80) // 20,
-        np.average(inputs, 0, weight),
-        np.average(targets, 0, weight),
-    )
+    inputs = rng.normal(size=(80, width))
+    targets = rng.normal(size=(80, 2))
+    weight = rng.random(80) + 0.5
+    fold = np.arange(80) // 20
+    centre = np.average(inputs, 0, weight)
+    level = np.average(targets, 0, weight)
     for left_out, model in enumerate(ridge_by_fold(inputs.copy(), targets, weight, fold, 2.0)):
         kept = fold != left_out
         oracle = Ridge(2.0, fit_intercept=False).fit(
@@ -165,11 +161,9 @@ def test_segmentation_metrics_agree_with_scikit_learn(rng):
     measures = segmentation_measures(
         ("x", None), list(map(confusion_rows, labels, truth)), "abcd", np.ones((1, 3))
     )
-    true, predicted, shown = (
-        truth[truth < 255],
-        labels[truth < 255],
-        {"labels": [0, 1, 3], "average": "macro"},
-    )
+    true = truth[truth < 255]
+    predicted = labels[truth < 255]
+    shown = {"labels": [0, 1, 3], "average": "macro"}
     expected = [
         recall_score(true, predicted, **shown),
         (true == predicted).mean(),

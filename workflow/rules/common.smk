@@ -2,8 +2,6 @@ import dataclasses
 import functools
 import re
 
-from holistic.cli.stages import stage_parameter
-from holistic.cli.superseded import remove_other_shards, remove_other_splits
 from holistic.config.project import require_deep_extra
 from holistic.datasets.shards import (
     SHARD_PATTERN,
@@ -16,6 +14,8 @@ from holistic.datasets.shards import (
 )
 from holistic.datasets.weights import weight_files
 from holistic.folds import FOLDS
+from holistic.jobs.stages import stage_parameter
+from holistic.jobs.superseded import remove_other_shards, remove_other_splits
 from holistic.store.fingerprint import PACKAGE, digest, files_fingerprint
 
 FEATURES = project.config["features"]

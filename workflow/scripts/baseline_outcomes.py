@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.detection.detections import Detections
 from holistic.evaluation.methods import baseline_outcomes
+from holistic.jobs.job import Job
 from holistic.joint.cooccurrence import SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.sample import Sample

@@ -1,5 +1,5 @@
 from holistic.cascade.stack import Stack
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.report.cascade_figures import bars_figure, task_graph_figure
 from holistic.store.parquet import read_frame
 

@@ -1,5 +1,5 @@
 from holistic.cascade.stack import Stack
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.pipeline.cascade import CascadePipeline
 from holistic.store.models import write_model
 from holistic.tasks.event import ObjectCounter

@@ -2,8 +2,8 @@ from itertools import cycle
 from pathlib import Path
 
 from holistic.cascade.stack import Stack
-from holistic.cli.job import Job
 from holistic.evaluation.tasks import TaskOutcome, cascade_table
+from holistic.jobs.job import Job
 from holistic.report.tables import write_table
 from holistic.store.parquet import read_records
 from holistic.tasks.inputs import TASKS

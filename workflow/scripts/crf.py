@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence, Truth
 from holistic.joint.training import TrainingSet, train_joint

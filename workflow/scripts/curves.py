@@ -1,7 +1,7 @@
-from holistic.cli.job import Job
 from holistic.crf.learning import Learned
 from holistic.evaluation.curves import MOST_IMAGES, threshold_points, time_points
 from holistic.folds import members
+from holistic.jobs.job import Job
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import JointModel
 from holistic.report.joint_figures import write_curves

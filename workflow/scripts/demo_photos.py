@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.datasets.demo import SCENES, render
+from holistic.jobs.job import Job
 from holistic.report.painting import save_picture
 from holistic.store.atomic import atomic
 

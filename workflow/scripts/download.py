@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from holistic.cli.job import Job
 from holistic.datasets.downloads import download
+from holistic.jobs.job import Job
 from holistic.store.atomic import write_text
 
 job = Job(snakemake)

@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.detection.detections import Detections
 from holistic.detection.rescoring import Rescorer
+from holistic.jobs.job import Job
 from holistic.joint.evidence import gather_evidence, gather_truth
 from holistic.sample import Sample
 from holistic.scenes.classifier import SceneClassifier, SceneFeatures

@@ -1,5 +1,5 @@
-from holistic.cli.task_job import TaskJob
 from holistic.evaluation.tasks import first_layer_outcomes
+from holistic.jobs.task_job import TaskJob
 from holistic.tasks.inputs import TASKS
 from holistic.tasks.target import fit_modules
 

@@ -1,7 +1,7 @@
-from holistic.cli.job import Job
 from holistic.datasets.ingest import ingest
 from holistic.datasets.listing import open_dataset
 from holistic.datasets.shards import shard_entries
+from holistic.jobs.job import Job
 from holistic.store.parquet import class_names, write_by_id
 
 job = Job(snakemake)

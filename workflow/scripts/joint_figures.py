@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.evaluation.methods import Labelling
 from holistic.evaluation.outcomes import Outcome
+from holistic.jobs.job import Job
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import JointModel
 from holistic.report.joint_figures import (
@@ -26,10 +26,8 @@ for gallery, names in zip(
     ("best", "worst"), best_and_worst(job.records("outcomes", Outcome)), strict=True
 ):
     samples, pixels = job.images("samples", Sample, names), job.images("scores", PixelScores, names)
-    evidence, joint = (
-        job.images("evidence", Evidence, names),
-        job.images("labellings", Labelling, names),
-    )
+    evidence = job.images("evidence", Evidence, names)
+    joint = job.images("labellings", Labelling, names)
     rows = [
         gallery_row(samples[n], job.classes, model.table.scenes, pixels[n], evidence[n], joint[n])
         for n in names

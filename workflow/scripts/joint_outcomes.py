@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.evaluation.methods import judge_joint
+from holistic.jobs.job import Job
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import JointModel
 from holistic.parallel import thread_map

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from holistic.cli.job import Job
 from holistic.evaluation.measures import joint_table
 from holistic.evaluation.outcomes import Outcome
+from holistic.jobs.job import Job
 from holistic.report.tables import write_table
 from holistic.store.parquet import read_records
 

@@ -1,7 +1,7 @@
-from holistic.cli.job import Job
 from holistic.evaluation.curves import accuracies
 from holistic.evaluation.outcomes import Outcome
 from holistic.folds import Role, members
+from holistic.jobs.job import Job
 from holistic.report.joint_figures import curve_figure, write_curves
 from holistic.sample import VOID
 from holistic.store.parquet import read_by_id, read_records

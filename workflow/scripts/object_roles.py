@@ -1,5 +1,5 @@
-from holistic.cli.split_job import SplitJob
 from holistic.datasets.task_splits import object_roles
+from holistic.jobs.split_job import SplitJob
 from holistic.store.parquet import write_by_id
 
 job = SplitJob(snakemake)

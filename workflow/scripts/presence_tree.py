@@ -1,9 +1,9 @@
 import numpy as np
 
-from holistic.cli.job import Job
 from holistic.datasets.ingest import Check
 from holistic.datasets.labels import ImageLabels
 from holistic.folds import cross_fit
+from holistic.jobs.job import Job
 from holistic.joint.cooccurrence import chow_liu
 
 job = Job(snakemake)

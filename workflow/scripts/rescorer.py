@@ -1,8 +1,8 @@
 import numpy as np
 
-from holistic.cli.job import Job
 from holistic.detection.detections import Detections
 from holistic.detection.rescoring import fit_rescorers, gather_candidates
+from holistic.jobs.job import Job
 from holistic.sample import Sample, object_positions
 from holistic.segments.regions import Regions
 from holistic.unaries.unary import Unary

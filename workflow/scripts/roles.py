@@ -1,4 +1,4 @@
-from holistic.cli.split_job import SplitJob
+from holistic.jobs.split_job import SplitJob
 from holistic.store.parquet import write_by_id
 
 job = SplitJob(snakemake)

@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.datasets.ingest import Check
 from holistic.datasets.labels import ImageLabels
+from holistic.jobs.job import Job
 from holistic.scenes.classifier import SceneFeatures, fit_scene_classifiers
 
 job = Job(snakemake)

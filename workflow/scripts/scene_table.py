@@ -1,7 +1,7 @@
-from holistic.cli.job import Job
 from holistic.datasets.ingest import Check
 from holistic.datasets.labels import ImageLabels
 from holistic.folds import cross_fit
+from holistic.jobs.job import Job
 from holistic.joint.cooccurrence import scene_table
 
 job = Job(snakemake)

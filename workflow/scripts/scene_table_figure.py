@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.joint.cooccurrence import SceneTable
 from holistic.report.joint_figures import scene_table_figure
 

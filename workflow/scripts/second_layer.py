@@ -1,7 +1,7 @@
 from holistic.cascade.feedback import train_stack
 from holistic.cascade.first_layer import Evidence
-from holistic.cli.task_job import TaskJob
 from holistic.evaluation.tasks import task_outcomes
+from holistic.jobs.task_job import TaskJob
 from holistic.tasks.target import Modules
 
 job = TaskJob(snakemake)

@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.folds import members
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.seeds import stable_hash
 from holistic.segments.boundaries import TRAINING_IMAGES, fit_boundaries

@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.detection.detections import Detections
 from holistic.detection.part_model import PartModels
+from holistic.jobs.job import Job
 from holistic.report.joint_figures import mean_shapes, shapes_figure
 
 job = Job(snakemake)

@@ -1,6 +1,6 @@
 from holistic.cascade.stack import Stack
-from holistic.cli.job import Job
 from holistic.evaluation.tasks import TaskOutcome
+from holistic.jobs.job import Job
 from holistic.report.cascade_figures import map_gallery, task_confusion_figure, weights_figure
 from holistic.sample import Sample
 from holistic.seeds import stable_hash

@@ -96,10 +96,8 @@ class Chains:
         )
         held_out = residuals[evidence.fold, np.arange(len(evidence.fold))]
         noise = float((held_out[evidence.fold != run.outside] ** 2).mean()) + 1e-9
-        variances, per_point = (
-            [s.variance for s in self.sources],
-            [v.shape[2] > 1 for v in run.outputs],
-        )
+        variances = [s.variance for s in self.sources]
+        per_point = [v.shape[2] > 1 for v in run.outputs]
         by_chain = [
             latent_shifts(
                 left,

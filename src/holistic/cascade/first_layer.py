@@ -125,19 +125,15 @@ def fit_first_layer(
     if len(by_name) < len(tasks) or target not in by_name or set(by_name) - set(data):
         raise ValueError("tasks need distinct names and data for each, and one must be the target")
     data = {task.name: _checked(task, data[task.name]) for task in tasks}
-    own, classes = (
-        data[target],
-        {task.name: _classes(task, data[task.name].labels) for task in tasks},
-    )
+    own = data[target]
+    classes = {task.name: _classes(task, data[task.name].labels) for task in tasks}
     if missing := set(by_name) - set(own.features):
         raise ValueError(
             f"the data of the target {target} lacks features for {', '.join(sorted(missing))}"
         )
-    fold, labels, sites = (
-        _inner_folds(by_name[target], own, seed),
-        own.labels,
-        Sites.everywhere(own.labels[..., None]),
-    )
+    fold = _inner_folds(by_name[target], own, seed)
+    labels = own.labels
+    sites = Sites.everywhere(own.labels[..., None])
     if sites.grid:
         sites = Sites(sites.grid, draw_points(labels, _TARGET_POINTS, seed))
     targets = encode_labels(

@@ -42,10 +42,8 @@ class FittedCascade:
         views = {
             name: sites.features(features[name]) for name in {link.task for link in stack.links}
         }
-        inputs, shape = (
-            stack.inputs_of(outputs, views, sites.bases),
-            (len(sites.points), *sites.grid, -1),
-        )
+        inputs = stack.inputs_of(outputs, views, sites.bases)
+        shape = (len(sites.points), *sites.grid, -1)
         if self.head is not None:
             rows = _appended(inputs, sites.bases)
             return module_scores(self.head, rows, self.classes[stack.target]).reshape(shape)
@@ -56,10 +54,8 @@ class FittedCascade:
 
     def scores(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """It needs the features only of the target and of the links that were kept."""
-        own, needed = (
-            features[self.stack.target],
-            {self.stack.target, *(k.task for k in self.stack.links)},
-        )
+        own = features[self.stack.target]
+        needed = {self.stack.target, *(k.task for k in self.stack.links)}
         step = max(1, _CHUNK_POINTS // max(40, own[0].size // own.shape[-1]))
         chunks = ({n: features[n][i : i + step] for n in needed} for i in range(0, len(own), step))
         return np.concatenate([self._scores(chunk) for chunk in chunks])

@@ -30,10 +30,8 @@ class Regression:
         """New values for the columns before `fixed`."""
         for k, (gram, part) in enumerate(zip(self._grams, self._parts, strict=True)):
             part[:, : self._fixed] = new = changing[self._rows[k]].reshape(-1, self._fixed)
-            gram[: self._fixed], self._moments[k][: self._fixed] = (
-                new.T @ part,
-                new.T @ self._labels[k],
-            )
+            gram[: self._fixed] = new.T @ part
+            self._moments[k][: self._fixed] = new.T @ self._labels[k]
             gram[:, : self._fixed] = gram[: self._fixed].T
 
     def path(
@@ -47,10 +45,8 @@ class Regression:
         )
         # Class probabilities sum to 1, so the free columns need a little ridge too.
         gram.flat[:: len(gram) + 1] += _JITTER
-        inverse, rest = (
-            np.linalg.inv(gram[:free, :free].astype(float)),
-            free + np.flatnonzero(used[free:]),
-        )
+        inverse = np.linalg.inv(gram[:free, :free].astype(float))
+        rest = free + np.flatnonzero(used[free:])
         through, base = inverse @ gram[:free, rest], inverse @ moment[:free]
         path = np.zeros((len(penalties), *moment.shape), np.float32)
         if len(rest):

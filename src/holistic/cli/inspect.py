@@ -117,14 +117,10 @@ def _find(folder: Path, kind: type[Record], image: str) -> Record:
 
 def draw_stages(path: Path, image: str, out: Path) -> None:
     split, role = _split_of(path, image)
-    classes, sample = (
-        read_records(split.parent / "classes.parquet", Category),
-        _find(split.parent / "samples", Sample, image),
-    )
-    pixels, regions = (
-        _find(split / "pixel_scores", PixelScores, image),
-        _find(split / "segments", Regions, image),
-    )
+    classes = read_records(split.parent / "classes.parquet", Category)
+    sample = _find(split.parent / "samples", Sample, image)
+    pixels = _find(split / "pixel_scores", PixelScores, image)
+    regions = _find(split / "segments", Regions, image)
     evidence, photo = _find(split / "evidence", Evidence, image), sample.image
     model = replace(
         read_record(split / "crf/full.parquet", JointModel),

@@ -39,10 +39,8 @@ def _inputs(arguments: Sequence[Path], out: Path) -> list[tuple[Path, Path, Path
     for path, name in named.items():
         stem, number = name.with_suffix(""), 1
         while str(stem).casefold() in taken:  # Such as a.jpg beside a.png.
-            stem, number = (
-                name.with_name(name.name + (f".{number}" if number > 1 else "")),
-                number + 1,
-            )
+            stem = name.with_name(name.name + (f".{number}" if number > 1 else ""))
+            number = number + 1
         taken.add(str(stem).casefold())
         inputs.append((path, name, out / stem))
     return inputs
@@ -94,10 +92,8 @@ def predict_files(folder: Path, arguments: Sequence[Path], out: Path, coco: bool
                 {"id": c.index, "name": c.name, "isthing": int(c.is_object)} for c in classes
             ]
             add_coco = stack.enter_context(growing_coco(out / "coco.json", categories))
-        progress, step = (
-            stack.enter_context(tqdm(total=len(inputs), unit="image", disable=None)),
-            8 * thread_count(),
-        )
+        progress = stack.enter_context(tqdm(total=len(inputs), unit="image", disable=None))
+        step = 8 * thread_count()
         for start in range(0, len(inputs), step):
             for result in thread_map(answer, inputs[start : start + step]):
                 progress.update()

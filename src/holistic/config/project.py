@@ -248,10 +248,8 @@ class Project:
 
     def sweep_rows(self, name: str, features: str) -> list[Row]:
         """The best model at every combination of the values under `sweep`."""
-        settings, section = (
-            self.settings(name, features),
-            "cascade" if name in self.cascades else "crf",
-        )
+        settings = self.settings(name, features)
+        section = "cascade" if name in self.cascades else "crf"
         sweep = {
             key: values
             for key, values in sorted(settings["sweep"].items())

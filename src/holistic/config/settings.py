@@ -12,10 +12,10 @@ import yaml
 
 from holistic.datasets.files import read_text
 from holistic.errors import InputError, refuse
+from holistic.store.fingerprint import PACKAGE
 
-_PACKAGE = Path(__file__).resolve().parents[1]
 WORKFLOW = (
-    _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1] / "workflow"
+    PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1] / "workflow"
 )
 USER_CONFIG = Path("config/config.yaml")
 
@@ -31,7 +31,7 @@ def read_yaml(path: Path) -> Any:
 
 @functools.cache
 def defaults() -> Settings:
-    return read_yaml(_PACKAGE / "config" / "defaults.yaml")
+    return read_yaml(PACKAGE / "config" / "defaults.yaml")
 
 
 @functools.cache

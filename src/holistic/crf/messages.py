@@ -69,10 +69,8 @@ def pass_messages(
 
     `scores` and `beliefs` hold the labels, then the entries.
     """
-    state, unaries = (
-        initial_state(plan, scores),
-        scores[: len(scores) - len(plan.entry_slot)].copy(),
-    )
+    state = initial_state(plan, scores)
+    unaries = scores[: len(scores) - len(plan.entry_slot)].copy()
     leaves, core = range(plan.settled), range(plan.settled, len(plan.batch_start) - 1)
     constant = pass_up(plan, state, leaves, shifts, unaries)
     bound = pass_up(plan, state, core, shifts, unaries.copy())

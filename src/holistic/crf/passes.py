@@ -268,13 +268,11 @@ def initial_state(plan: Plan, scores: np.ndarray) -> State:
     for entry in range(len(scaled)):
         excess[entry] = exp(scaled[entry]) - 1 if scaled[entry] < 200 else 1e250
     slots, shifts = np.empty((3, plan.slot_start[-1])), plan.shift_start[-1]
-    log_local, local, joint, log_ratio, inverse = (
-        slots[0],
-        slots[1],
-        slots[2],
-        columns[5],
-        columns[6],
-    )
+    log_local = slots[0]
+    local = slots[1]
+    joint = slots[2]
+    log_ratio = columns[5]
+    inverse = columns[6]
     gradient, rates = np.zeros(shifts), np.ones(shifts)
     return State(
         scaled, excess, log_local, local, joint, log_ratio, inverse, binary, gradient, rates

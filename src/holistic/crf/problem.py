@@ -97,10 +97,8 @@ def dead_ends(problem: Problem, alive: np.ndarray) -> int:
             label, neighbour = pairs[entry, side], owner[pairs[entry, 1 - side]]
             same, seen[label] = seen[label] == neighbour, neighbour
             top, bottom = extremes[label, 0] * same, extremes[label, 1] * same
-            extremes[label, 0], extremes[label, 1] = (
-                max(top, values[entry]),
-                min(bottom, values[entry]),
-            )
+            extremes[label, 0] = max(top, values[entry])
+            extremes[label, 1] = min(bottom, values[entry])
             highest[label] += extremes[label, 0] - top
             lowest[label] += extremes[label, 1] - bottom
     for node in range(len(offsets) - 1):

@@ -31,12 +31,10 @@ class Edges(NamedTuple):
 
 @kernel
 def index_edges(problem: Problem) -> Edges:
-    offsets, pairs, owner, count = (
-        problem.offsets,
-        problem.pairs,
-        problem.owner,
-        len(problem.values),
-    )
+    offsets = problem.offsets
+    pairs = problem.pairs
+    owner = problem.owner
+    count = len(problem.values)
     edge_start, entry_start = np.zeros(len(offsets), np.uint32), np.zeros(count + 1, np.uint32)
     kind, width = np.zeros((count, 2), np.uint8), np.ones((count, 2), np.uint32)
     rest, slot = np.zeros((count, 2)), np.zeros((count, 2), np.uint32)

@@ -79,10 +79,8 @@ def render(name: str, scene: str, seed: int) -> tuple[np.ndarray, Annotation]:
         (250 if ground in ("water", "sand") else 150) / np.maximum(y - horizon, 1), 20
     )
     for centre in [[], [80], [42, 118]][rng.choice(3, p=[0.15, 0.55, 0.3])]:
-        size, foot = (
-            rng.uniform(52, 72) * np.array([1, rng.uniform(0.6, 0.75)]),
-            rng.uniform(75, 115),
-        )
+        size = rng.uniform(52, 72) * np.array([1, rng.uniform(0.6, 0.75)])
+        foot = rng.uniform(75, 115)
         outline = np.array(_OUTLINES[thing].split(), float).reshape(-1, 2) / 20 - (0.5, 1)
         outline = (outline + rng.normal(0, 0.025, outline.shape)) * size * (rng.choice([-1, 1]), 1)
         place = (centre + rng.uniform(-1, 1) * (40 if centre == 80 else 6), foot)

@@ -38,10 +38,8 @@ def _brushed(path: Path, shape: dict[str, Any], frame: tuple[int, int]) -> dict[
     """A `mask` shape, which is a PNG placed at its first point."""
     with opened(path, base64.b64decode(shape["mask"])) as picture:
         patch = np.asarray(picture.convert("L")) > 0
-    mask, (left, top) = (
-        np.zeros(frame, np.uint8, order="F"),
-        (max(int(v), 0) for v in shape["points"][0]),
-    )
+    mask = np.zeros(frame, np.uint8, order="F")
+    (left, top) = (max(int(v), 0) for v in shape["points"][0])
     target = mask[top : top + patch.shape[0], left : left + patch.shape[1]]
     target[:] = patch[: target.shape[0], : target.shape[1]]
     return coco.encode(mask)

@@ -43,8 +43,9 @@ class _Search:
 
 @dataclass
 class _Examples:
-    """One component's positives, masks and hardest negatives in this pass."""
+    """One component's positives, masks and hardest negatives in this pass. `key` seeds its draws."""
 
+    key: tuple[int, ...]
     positives: list[np.ndarray] = field(default_factory=list)
     masks: list[np.ndarray] = field(default_factory=list)
     negatives: list[tuple[float, np.ndarray]] = field(default_factory=list)
@@ -116,7 +117,7 @@ def _collect(
             score, moved = score[clear], moved[clear]
         pool.scores.append(score)
         if len(score) and len(pool.assorted) < _NEW_NEGATIVES:
-            any_one = [stable_hash(sample.id, float(score[0])) % len(score)]
+            any_one = [stable_hash(sample.id, pool.key) % len(score)]
             pool.assorted.append(component.features(pyramid, cues, moved[any_one])[0])
         hard = np.argsort(-score, kind="stable")[
             : min(_NEGATIVES_AN_IMAGE, (score > pool.bar).sum())
@@ -191,8 +192,8 @@ def fit_part_models(
         models += initial_components(label, name, images, corners, background, components)
     searches: dict[str, _Search] = {}
     supports: list[list[np.ndarray]] = [[] for _ in models]
-    for _ in range(rounds):
-        examples = [_Examples() for _ in models]
+    for number in range(rounds):
+        examples = [_Examples((seed, number, index)) for index in range(len(models))]
         for sample in samples:
             pyramid = hog_pyramid(sample.image)
             if sample.id not in searches:

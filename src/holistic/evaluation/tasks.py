@@ -70,11 +70,9 @@ def first_layer_outcomes(
     modules: Modules, training: TaskImages, scored: TaskImages, seed: int
 ) -> Iterator[TaskOutcome]:
     """The base model, chance and, for classic saliency, the module on Achanta's features."""
-    task, inputs, samples = (
-        modules.target,
-        modules.inputs(scored.images),
-        list(scored.samples.values()),
-    )
+    task = modules.target
+    inputs = modules.inputs(scored.images)
+    samples = list(scored.samples.values())
     base = modules.scores(inputs, None)
     yield from task_outcomes(modules, ("base", None), samples, base)
     if task == "depth":

@@ -25,13 +25,14 @@ def resize(maps: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if maps.shape[:2] == shape[:2]:
         return maps
     size = (shape[1], shape[0])
-    method = cv2.INTER_AREA if shape[0] * shape[1] < maps[:, :].shape[0] * maps.shape[1] else None
+    shrinks = shape[0] * shape[1] < maps.shape[0] * maps.shape[1]
+    method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR
     if maps.ndim == 2:
-        return cv2.resize(maps, size, interpolation=method or cv2.INTER_LINEAR)
+        return cv2.resize(maps, size, interpolation=method)
     # OpenCV limits the channels of one image, and to 4 when it averages.
-    step = 4 if method else 128
+    step = 4 if shrinks else 128
     parts = [
-        cv2.resize(maps[..., start : start + step], size, interpolation=method or cv2.INTER_LINEAR)
+        cv2.resize(maps[..., start : start + step], size, interpolation=method)
         for start in range(0, maps.shape[2], step)
     ]
     return np.atleast_3d(parts[0]) if len(parts) == 1 else np.dstack(parts)

@@ -87,11 +87,9 @@ class Truth:
 
 
 def gather_truth(sample: Sample, scenes: list[str], regions: Regions, evidence: Evidence) -> Truth:
-    corners, label, objects = (
-        evidence.corners[evidence.variable],
-        evidence.label[evidence.variable],
-        sample.boxes,
-    )
+    corners = evidence.corners[evidence.variable]
+    label = evidence.label[evidence.variable]
+    objects = sample.boxes
     fit = (overlap(corners, objects.corners) * (label[:, None] == objects.label)).max(
         axis=1, initial=0
     )

@@ -111,10 +111,8 @@ class JointModel:
     loyalty: float | None
 
     def __call__(self, evidence: Evidence) -> Answer:
-        states, classes = (
-            self.crf.states(evidence, self.tree, self.table),
-            self.crf.structure.presence,
-        )
+        states = self.crf.states(evidence, self.tree, self.table)
+        classes = self.crf.structure.presence
         present = np.bincount(states.segment, minlength=evidence.unary.shape[1]) > 0
         presence_probability = present.astype(float)
         presence_probability[classes] = sigmoid(

@@ -171,11 +171,9 @@ class _Graph:
 
     def class_detection(self, rows: np.ndarray) -> None:
         """3.2: a box pays alpha if its class is absent. Two boxes of one object also pay."""
-        on, label, corners = (
-            self.nodes.box[:, 1],
-            self.evidence.label[rows],
-            self.evidence.corners[rows],
-        )
+        on = self.nodes.box[:, 1]
+        label = self.evidence.label[rows]
+        corners = self.evidence.corners[rows]
         absent = self.presence_of[label, 0]
         self.builder.pairwise(on, absent, -1.0 * (absent >= 0), self.weights["box_link"])
         shared = np.triu(overlap(corners, corners) * (label[:, None] == label), 1)

@@ -100,10 +100,8 @@ def heat(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) ->
 
 def sheet(rows: Sequence[Sequence[np.ndarray]]) -> np.ndarray:
     """Pictures in a grid."""
-    width, heights = (
-        max(p.shape[1] for row in rows for p in row) + 6,
-        [max(map(len, row)) + 6 for row in rows],
-    )
+    width = max(p.shape[1] for row in rows for p in row) + 6
+    heights = [max(map(len, row)) + 6 for row in rows]
     canvas = np.full((sum(heights), width * max(map(len, rows)), 3), 255, np.uint8)
     for top, row in zip(np.cumsum([0, *heights]), rows, strict=False):
         for column, picture in enumerate(row):

@@ -111,10 +111,8 @@ def coco_annotations(found: JointPrediction, classes: Sequence[Category]) -> lis
         if category.is_background or not (rest := labels == category.index).any():
             continue
         for box in (box for box in found.boxes if box.name == category.name):
-            where, region = (
-                window(np.array([box.left, box.top, box.right, box.bottom])),
-                np.zeros_like(rest),
-            )
+            where = window(np.array([box.left, box.top, box.right, box.bottom]))
+            region = np.zeros_like(rest)
             region[where], rest[where] = rest[where], False
             add(category, region, box.probability, crowd=False)
         add(category, rest, found.presence[category.name], crowd=category.is_object)

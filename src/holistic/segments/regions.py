@@ -6,8 +6,6 @@ import numpy as np
 
 from holistic.segments.pooling import count_pairs, pool
 
-LEVELS = 4
-
 
 @dataclass(frozen=True)
 class Regions:

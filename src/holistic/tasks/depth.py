@@ -24,10 +24,8 @@ def _responses(colours: np.ndarray) -> np.ndarray:
 def depth_features(superpixels: Superpixels) -> np.ndarray:
     squares = _responses(superpixels.colours) ** 2
     energy, fourth = superpixels.means(squares), superpixels.means(squares * squares)[0]
-    place, colour = (
-        superpixels.means(positions((SIDE, SIDE))),
-        superpixels.means(superpixels.colours),
-    )
+    place = superpixels.means(positions((SIDE, SIDE)))
+    colour = superpixels.means(superpixels.colours)
     spreads = [np.sqrt(np.maximum(level[:, 2:] - level[:, :2] ** 2, 0)) for level in place]
     by_superpixel = [
         np.log(energy[0] + 0.05),

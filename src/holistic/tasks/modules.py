@@ -60,10 +60,8 @@ class Module:
     def _logistic(self, rows: np.ndarray, labels: np.ndarray) -> Linear:
         from sklearn.linear_model import LogisticRegression
 
-        weights, bias = (
-            np.zeros((rows.shape[1], len(self.classes_)), np.float32),
-            np.zeros(len(self.classes_), np.float32),
-        )
+        weights = np.zeros((rows.shape[1], len(self.classes_)), np.float32)
+        bias = np.zeros(len(self.classes_), np.float32)
         if len(self.classes_) > 1:
             model = LogisticRegression(C=min(0.1, 500 / len(rows)), tol=1e-3, max_iter=300).fit(
                 rows, labels

@@ -70,9 +70,7 @@ def saliency_features(superpixels: Superpixels) -> np.ndarray:
         same @ relative[:, [1, 5, 7, 9]] / same.sum(axis=1, keepdims=True),
     ]
     by_superpixel += [*look, *(level[:, 2:] for level in place[1:])]
-    maps, point = (
-        superpixels.on_grid(np.column_stack(by_superpixel).astype(np.float32), GRID),
-        positions(GRID),
-    )
+    maps = superpixels.on_grid(np.column_stack(by_superpixel).astype(np.float32), GRID)
+    point = positions(GRID)
     around = blur(np.ascontiguousarray(maps[..., cues.shape[1] + np.array([1, 5, 7, 9])]), 3)
     return np.dstack([achanta, maps, around, point[..., [0, 2, 3]]])

@@ -76,8 +76,6 @@ def fit_region_classifiers(
     counts = np.vstack([image[rows.ravel()] for image, rows in zip(areas, chosen, strict=True)])
     labelled = counts.sum(axis=1, keepdims=True)
     weight = counts @ balance / np.sqrt(labelled[:, 0])
-    shares, weight = (
-        (counts / labelled).astype(np.float32),
-        (weight / weight.mean()).astype(np.float32),
-    )
+    shares = (counts / labelled).astype(np.float32)
+    weight = (weight / weight.mean()).astype(np.float32)
     return ridge_by_fold(inputs, shares, weight, np.repeat(fold[order], lengths), penalty)

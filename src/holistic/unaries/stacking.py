@@ -88,10 +88,8 @@ def fit_stackers(
     seed: int,
 ) -> list[Stacker]:
     """A stacker without each fold, and one on all. The opinions must be held-out ones."""
-    most, rng = (
-        _MOST_NUMBERS // (len(opinions) * opinions[0].sources[0].size) + 1,
-        generator(seed, "stacker"),
-    )
+    most = _MOST_NUMBERS // (len(opinions) * opinions[0].sources[0].size) + 1
+    rng = generator(seed, "stacker")
     rows = [rng.permutation(np.flatnonzero(areas.any(axis=1)))[:most] for areas in class_areas]
     sources = np.vstack([image.sources[own] for image, own in zip(opinions, rows, strict=True)])
     areas = np.vstack([image[own] for image, own in zip(class_areas, rows, strict=True)])

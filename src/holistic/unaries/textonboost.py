@@ -61,6 +61,17 @@ def _layer_of_words(words: np.ndarray, count: int) -> np.ndarray:
 
 
 @kernel
+def _load_word(
+    words: np.ndarray, layer: np.ndarray, layouts: np.ndarray, index: int, table: np.ndarray
+) -> bool:
+    """Whether the image has a layout's word. If so, `table` then holds its integral image."""
+    word = layouts[index, 0]
+    if layer[word] >= 0 and (index == 0 or word != layouts[index - 1, 0]):
+        _integral(words[layer[word]], word, table)
+    return layer[word] >= 0
+
+
+@kernel
 def _levels_at(
     words: np.ndarray, count: int, layouts: np.ndarray, limits: np.ndarray, cells: np.ndarray
 ) -> np.ndarray:
@@ -72,11 +83,9 @@ def _levels_at(
     origin = (cells // inner + REACH) * stride + cells % inner + REACH
     out = np.zeros((len(layouts), len(cells)), np.uint8)
     for index in range(len(layouts)):
-        word, top, left, bottom, right = layouts[index]
-        if layer[word] < 0:
+        if not _load_word(words, layer, layouts, index, table):
             continue
-        if index == 0 or word != layouts[index - 1, 0]:
-            _integral(words[layer[word]], word, table)
+        _, top, left, bottom, right = layouts[index]
         for cell in range(len(cells)):
             upper, lower = origin[cell] + top * stride, origin[cell] + bottom * stride
             inside = np.uint16(
@@ -98,11 +107,9 @@ def _fire(words: np.ndarray, count: int, layouts: np.ndarray, limits: np.ndarray
     table = np.zeros((height + 1, width + 1), np.uint16)
     out = np.zeros((len(layouts), rows, columns), np.uint8)
     for index in range(len(layouts)):
-        word, top, left, bottom, right = layouts[index]
-        if layer[word] < 0:
+        if not _load_word(words, layer, layouts, index, table):
             continue
-        if index == 0 or word != layouts[index - 1, 0]:
-            _integral(words[layer[word]], word, table)
+        _, top, left, bottom, right = layouts[index]
         limit = limits[index]
         for y in range(rows):
             upper, lower = table[y + REACH + top], table[y + REACH + bottom]

@@ -37,18 +37,20 @@ def built(*names):
     )
 
 
+def datasets_of(jobs, name):
+    return {(job.wildcards.name, job.wildcards.features) for job in jobs if job.name == name}
+
+
 def remove_superseded(jobs):
     """Leave of each data set in the run what a clean build would have."""
-    wanted = (job for job in jobs if job.rule.name in ("ingest", "joint_table"))
-    for rule, name, features in {
-        (j.rule.name, j.wildcards.name, j.wildcards.features) for j in wanted
-    }:
-        steps, settings = Path(RESULTS, name, features, "steps"), project.settings(name, features)
-        if rule == "ingest":
-            entries = project.catalogue(name).entries
-            remove_other_shards(steps, shard_entries(entries, settings["shard_size"]))
-            continue
-        splits = scored_splits(project.entries(name, "mask"), settings["folds"], "test")
-        remove_other_splits(steps, [*splits, model_split(splits), "validation"])
+    for name, features in datasets_of(jobs, "ingest"):
+        size = project.settings(name, features)["shard_size"]
+        current = shard_entries(project.catalogue(name).entries, size)
+        remove_other_shards(Path(RESULTS, name, features, "steps"), current)
+    for name, features in datasets_of(jobs, "joint_table"):
+        folds = project.settings(name, features)["folds"]
+        splits = scored_splits(project.entries(name, "mask"), folds, "test")
+        current = [*splits, model_split(splits), "validation"]
+        remove_other_splits(Path(RESULTS, name, features, "steps"), current)
         for file in expand(optional_results(name, False), name=name, features=features):
             Path(file).unlink(missing_ok=True)

@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.detection.part_model import PartModels
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 
 job = Job(snakemake)

@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.detection.latent_svm import fit_part_models
 from holistic.folds import members
+from holistic.jobs.job import Job
 from holistic.sample import Sample, object_positions
 
 job = Job(snakemake)

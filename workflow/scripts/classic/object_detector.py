@@ -1,8 +1,8 @@
 import numpy as np
 
-from holistic.cli.job import Job
 from holistic.detection.latent_svm import fit_part_models
 from holistic.folds import chosen, members
+from holistic.jobs.job import Job
 from holistic.sample import Sample, object_positions
 from holistic.tasks.event import fit_counter
 

@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.vocabulary import Vocabulary, describe
+from holistic.jobs.job import Job
 from holistic.learners.linear import Linear
 from holistic.sample import Sample
 from holistic.segments.regions import Regions

@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.features.vocabulary import WordMaps
 from holistic.folds import chosen, cross_fit
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.unaries.textonboost import fit_textonboost
 

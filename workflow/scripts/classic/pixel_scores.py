@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.vocabulary import WordMaps
+from holistic.jobs.job import Job
 from holistic.unaries.textonboost import TextonBoost, textonboost_scores
 
 job = Job(snakemake)

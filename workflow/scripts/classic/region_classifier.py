@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.vocabulary import Vocabulary
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.segments.regions import Regions
 from holistic.unaries.regions import fit_region_classifiers

@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.scenes.classifier import SceneFeatures
 from holistic.scenes.pyramid import Dictionary, scene_vector

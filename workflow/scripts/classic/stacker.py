@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.segments.regions import Regions
 from holistic.unaries.stacking import Opinions, fit_stackers

@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.unaries.stacking import Opinions, Stacker
 
 job = Job(snakemake)

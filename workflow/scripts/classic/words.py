@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.vocabulary import Vocabulary, describe, word_maps
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 
 job = Job(snakemake)

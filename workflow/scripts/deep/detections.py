@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.detection.votes import BoxVoter
 from holistic.features.patches import Patches
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.unaries.pixels import PixelScores
 

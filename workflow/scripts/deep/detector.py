@@ -1,7 +1,7 @@
-from holistic.cli.job import Job
 from holistic.detection.votes import fit_box_voter
 from holistic.features.patches import Patches
 from holistic.folds import members
+from holistic.jobs.job import Job
 from holistic.sample import Sample, object_positions
 
 job = Job(snakemake)

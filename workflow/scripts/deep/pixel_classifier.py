@@ -1,6 +1,6 @@
-from holistic.cli.job import Job
 from holistic.features.patches import Patches
 from holistic.folds import chosen, cross_fit
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.unaries.patch_classifier import fit_patch_classifier
 

@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.patches import Patches
+from holistic.jobs.job import Job
 from holistic.learners.network import Network
 from holistic.sample import Sample
 from holistic.unaries.patch_classifier import patch_scores

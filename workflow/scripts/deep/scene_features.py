@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.patches import Patches
+from holistic.jobs.job import Job
 from holistic.scenes.classifier import SceneFeatures
 
 job = Job(snakemake)

@@ -1,5 +1,5 @@
-from holistic.cli.job import Job
 from holistic.features.backbone import Backbone
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.store.parquet import write_by_id
 from holistic.tasks.features import TaskFeatures

@@ -1,4 +1,4 @@
-from holistic.cli.job import Job
+from holistic.jobs.job import Job
 from holistic.segments.regions import Regions
 from holistic.unaries.pixels import PixelScores
 from holistic.unaries.unary import pooled_unary

@@ -2,8 +2,8 @@
 
 import functools
 
-from holistic.cli.job import Job
 from holistic.datasets.task_splits import TaskRole
+from holistic.jobs.job import Job
 from holistic.sample import Sample
 from holistic.tasks.event import ObjectCounts
 from holistic.tasks.features import TaskFeatures

@@ -49,11 +49,9 @@ class Job:
         self.console = _log_to(snakemake.log[0])
         os.environ["HOLISTIC_THREADS"] = str(snakemake.threads)
         limit_libraries()
-        self.input, self.output, self.wildcards = (
-            snakemake.input,
-            snakemake.output,
-            snakemake.wildcards,
-        )
+        self.input = snakemake.input
+        self.output = snakemake.output
+        self.wildcards = snakemake.wildcards
         stage = json.loads(snakemake.params.stage)
         self.settings: dict[str, Any] = stage["settings"]
         parquet.provenance.update(stage, rule=snakemake.rule)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from holistic.cli.job import Job
 from holistic.datasets.ingest import Check
 from holistic.datasets.listing import open_dataset
 from holistic.datasets.splits import Splitter, refuse_problems
 from holistic.datasets.task_splits import TaskSet
+from holistic.jobs.job import Job
 
 
 class SplitJob(Job):
