@@ -43,7 +43,7 @@ class _Search:
 
 @dataclass
 class _Examples:
-    """One component's positives, masks and hardest negatives in this pass. `key` seeds its draws."""
+    """One component's positives, masks and hardest negatives in one pass. `key` seeds draws."""
 
     key: tuple[int, ...]
     positives: list[np.ndarray] = field(default_factory=list)

@@ -7,8 +7,8 @@ rerun-triggers: [mtime, params, input]
 rerun-incomplete: true
 scheduler: greedy
 
-# Megabytes and minutes: well over the peaks measured on the public data sets, which are 4.3 GB
-# and a few minutes. Both double on each retry.
+# Megabytes and minutes: over the peaks measured on the public data sets and on 6,000 images,
+# which are 4.3 GB and a few minutes. Both double on each retry.
 default-resources:
   mem_mb: 2000 * 2 ** (attempt - 1)
   runtime: 10 * 2 ** (attempt - 1)
@@ -25,6 +25,12 @@ set-resources:
   object_detector: *large
   first_layer: *large
   second_layer: *large
+  crf: &medium
+    mem_mb: 4000 * 2 ** (attempt - 1)
+    runtime: 10 * 2 ** (attempt - 1)
+  rescorer: *medium
+  joint_outcomes: *medium
+  baseline_outcomes: *medium
   patches: &backbone
     mem_mb: 3000 * 2 ** (attempt - 1)
     runtime: 20 * 2 ** (attempt - 1)

@@ -35,22 +35,3 @@ def built(*names):
     return plain_errors(
         lambda w: [file for name in names or project.default_targets() for file in results_of(name)]
     )
-
-
-def datasets_of(jobs, name):
-    return {(job.wildcards.name, job.wildcards.features) for job in jobs if job.name == name}
-
-
-def remove_superseded(jobs):
-    """Leave of each data set in the run what a clean build would have."""
-    for name, features in datasets_of(jobs, "ingest"):
-        size = project.settings(name, features)["shard_size"]
-        current = shard_entries(project.catalogue(name).entries, size)
-        remove_other_shards(Path(RESULTS, name, features, "steps"), current)
-    for name, features in datasets_of(jobs, "joint_table"):
-        folds = project.settings(name, features)["folds"]
-        splits = scored_splits(project.entries(name, "mask"), folds, "test")
-        current = [*splits, model_split(splits), "validation"]
-        remove_other_splits(Path(RESULTS, name, features, "steps"), current)
-        for file in expand(optional_results(name, False), name=name, features=features):
-            Path(file).unlink(missing_ok=True)
