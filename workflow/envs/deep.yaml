@@ -1,5 +1,5 @@
 # As holistic.yaml, for the rules that run the backbone.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python =3.12
   - pip

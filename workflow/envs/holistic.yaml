@@ -1,6 +1,6 @@
 # For `--software-deployment-method conda`. It holds the libraries; jobs import holistic itself
 # from the installation that started Snakemake, so they run the code that was fingerprinted.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python =3.12
   - pip
