@@ -29,7 +29,7 @@ crf:
   area_power: 1
   link_segments: false
   loss: {segmentation: 1, presence: 1, scene: 1, detection: 1}
-  loyalty: 4
+  loyalty: 8
 rows: {taus: [], box_classes: []}
 cascade:
   lambda: null
