@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -43,3 +44,19 @@ def test_classic_prediction_imports_neither_torch_nor_scikit_learn(built):
         "assert not {'torch', 'sklearn'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], cwd=built.folder, check=True)
+
+
+def test_a_models_config_cannot_name_code_to_fetch(tmp_path, monkeypatch):
+    transformers = pytest.importorskip("transformers")
+    from holistic.features.backbone import Backbone
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    config = transformers.Dinov2Config(hidden_size=12, num_hidden_layers=1, num_attention_heads=2)
+    transformers.Dinov2Model(config).save_pretrained(tmp_path)
+    path = tmp_path / "config.json"
+    path.write_text(path.read_text().replace("{", '{"attn_implementation": "some/kernel",', 1))
+    (patches,) = Backbone(tmp_path)([np.zeros((28, 28, 3), np.uint8)], 28)
+    assert patches.levels.shape == (2, 2, 12)
+    path.write_text(path.read_text().replace("{", '{"quantization_config": {},', 1))
+    with pytest.raises(ValueError, match="quantised"):
+        Backbone(tmp_path)

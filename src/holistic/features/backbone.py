@@ -35,8 +35,14 @@ class Backbone:
         transformers.logging.disable_progress_bar()
         self._device, self._type = _device_and_type()
         try:
+            if "quantization_config" in json.loads(Path(folder, "config.json").read_bytes()):
+                raise ValueError("quantised weights need kernels, which would be downloaded")
             model = transformers.AutoModel.from_pretrained(
-                folder, use_safetensors=True, trust_remote_code=False, local_files_only=True
+                folder,
+                use_safetensors=True,
+                trust_remote_code=False,
+                local_files_only=True,
+                attn_implementation=None,  # The folder's config could name a kernel to download.
             )
             self._patch = int(model.config.patch_size)
         except (OSError, ValueError, AttributeError) as error:
