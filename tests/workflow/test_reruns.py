@@ -152,9 +152,10 @@ def test_a_killed_job_leaves_nothing_that_counts_as_done(built, copy):
             jobs = [job for job in children if "joint_outcomes.py" in "".join(job.cmdline())]
     jobs[-1].kill()
     assert run.wait() != 0
-    assert "joint_outcomes" in copy.pending("own")
+    assert {"joint_outcomes", "joint_table"} <= set(copy.pending("own"))
     copy.run("own")
     same_tables(built, copy)
+    assert copy.pending() == {}
 
 
 def test_results_of_labels_that_are_gone_are_removed(copy):

@@ -23,3 +23,10 @@ def remove_superseded(jobs):
         remove_other_splits(Path(RESULTS, name, features, "steps"), current)
         for file in expand(optional_results(name, False), name=name, features=features):
             Path(file).unlink(missing_ok=True)
+
+
+def mark_unfinished(jobs):
+    """A job that dies leaves no output, and Snakemake would take the old results after it for current."""
+    for job in jobs:
+        if any(Path(file).exists() for file in job.output):
+            workflow.persistence.started(job)
