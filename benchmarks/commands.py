@@ -9,7 +9,7 @@ import cv2
 from timing import report, timed
 
 import holistic
-from holistic.config.project import has_deep_extra
+from holistic.pipeline.feature_sets import has_deep_extra
 
 
 def command(*arguments):

@@ -9,7 +9,7 @@ from skimage import feature, graph, segmentation
 from sklearn import linear_model
 from timing import report, steps, stored, timed
 
-from holistic.cascade.first_layer import Evidence
+from holistic.cascade.first_layer import StackingSet
 from holistic.cascade.solvers import lasso_path
 from holistic.detection.part_model import PartModels
 from holistic.features.dense import root_sift
@@ -19,7 +19,7 @@ from holistic.sample import Sample
 from holistic.segments.hierarchy import Segmenter
 from holistic.segments.pooling import count_pairs
 from holistic.store.parquet import read_record
-from holistic.unaries.pixels import PixelScores
+from holistic.features.scores import PixelScores
 
 
 def slic_and_merge(image):
@@ -119,7 +119,7 @@ def compare_paths(name, inputs, targets):
 def regularisation_path():
     warnings.simplefilter("ignore")
     if (path := steps("ccm_alt") / "scene/fold0/evidence.parquet").exists():
-        evidence = read_record(path, Evidence)
+        evidence = read_record(path, StackingSet)
         targets = evidence.targets[:, 0] - evidence.targets[:, 0].mean(axis=0)
         own = [source for source in evidence.sources if source.name == "scene"]
         for sources in (own, evidence.sources):

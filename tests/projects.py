@@ -15,10 +15,9 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from holistic.config.project import Project
-from holistic.config.settings import WORKFLOW
 from holistic.datasets import demo
 from holistic.datasets.ingest import ingest
-from holistic.store.fingerprint import PACKAGE
+from holistic.store.fingerprint import PACKAGE, WORKFLOW
 
 SMALL = {
     "unaries": {"words": 12, "rounds": 40, "cells": 4000, "steps": 200},
@@ -138,7 +137,11 @@ class Workspace:
         rules = Counter(
             re.findall(r"^(?:local)?rule (\w+):", self.run("-n", *arguments), re.MULTILINE)
         )
-        return {rule: count for rule, count in rules.items() if rule not in ("all", "own", "pair")}
+        return {
+            rule: count
+            for rule, count in rules.items()
+            if rule not in ("all", "own", "pair", "ranges")
+        }
 
     def configure(self, **changes):
         path = self.folder / "config/config.yaml"

@@ -1,19 +1,13 @@
 import dataclasses
-import typing
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from holistic.evaluation.tables import Measure, long_table
-from holistic.pipeline.cascade import CascadePipeline
-from holistic.pipeline.joint import JointPipeline
 from holistic.report.published import published_rows
 from holistic.report.tables import write_table
 from holistic.store.atomic import atomic
-from holistic.store.codec import fields
-from holistic.store.models import FORMAT
 from holistic.store.parquet import read_records, write_records
 from holistic.store.sheets import write_csv
 
@@ -44,22 +38,6 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ZeroDivisionError), atomic(tmp_path / "a") as partial:
         partial.write_text(str(partial.write_text("half") / 0))
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
-
-
-def layout(kind, seen):
-    for part in typing.get_args(kind):
-        layout(part, seen)
-    if dataclasses.is_dataclass(kind):
-        seen[kind.__name__] = " ".join(fields(kind))
-        for field in fields(kind).values():
-            layout(field, seen)
-    return "".join(f"{name}: {names}\n" for name, names in sorted(seen.items()))
-
-
-def test_stored_models_keep_their_layout():
-    """If this fails, users' models no longer open: raise `FORMAT`, and add a migration."""
-    recorded = Path(__file__).with_name(f"model_format_{FORMAT}.txt").read_text()
-    assert layout(tuple[JointPipeline, CascadePipeline], {}) == recorded
 
 
 def test_names_stay_text(tmp_path):

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from holistic.parallel import thread_map
+from holistic.parallel import tracked_map
 
 INNER_FOLDS = 4
 ALL = -1
@@ -39,10 +39,15 @@ def members(roles: Mapping[str, Role], *parts: str, without: int = ALL) -> list[
     ]
 
 
+def training_folds(roles: Mapping[str, Role]) -> np.ndarray:
+    """The inner fold of each training image."""
+    return np.array([role.fold for role in roles.values() if role.part == "train"])
+
+
 def chosen(items: Sequence[Model], kept: np.ndarray) -> list[Model]:
     return [item for item, keep in zip(items, kept, strict=True) if keep]
 
 
 def cross_fit(fit: Callable[[np.ndarray], Model], fold: np.ndarray) -> list[Model]:
     """`fit` on a boolean mask of rows, without each fold and then with all."""
-    return thread_map(lambda left_out: fit(fold != left_out), FOLDS)
+    return tracked_map(lambda left_out: fit(fold != left_out), FOLDS)

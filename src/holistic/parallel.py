@@ -3,11 +3,16 @@
 Work is split by item and BLAS stays on one thread, so results do not depend on the core count.
 """
 
+import contextvars
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
+
+from holistic import progress
+from holistic.errors import InputError
 
 _WORKER = "holistic"
 
@@ -16,8 +21,14 @@ Result = TypeVar("Result")
 
 
 def thread_count() -> int:
-    """`HOLISTIC_THREADS`, which each workflow job sets to its share, or else every core."""
-    return int(os.environ.get("HOLISTIC_THREADS") or os.cpu_count() or 1)
+    """`HOLISTIC_THREADS`, which each job sets to its share, or else the cores that we may use."""
+    if given := os.environ.get("HOLISTIC_THREADS"):
+        if not given.isdecimal() or int(given) < 1:
+            raise InputError(f"HOLISTIC_THREADS is '{given}', not a whole number from 1")
+        return int(given)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -26,6 +37,17 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count(), _WORKER) as pool:
         return list(pool.map(function, items))
+
+
+def tracked_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """As `thread_map`, for the main loop of a step: each item is an equal part of its progress."""
+    listed, context = list(items), contextvars.copy_context()
+
+    def counted(item: Item) -> Result:
+        with progress.step(1 / len(listed)):
+            return function(item)
+
+    return thread_map(lambda item: context.copy().run(counted, item), listed)
 
 
 def limit_libraries() -> None:
@@ -37,3 +59,19 @@ def limit_libraries() -> None:
         os.environ[f"{library}_NUM_THREADS"] = "1"
     threadpool_limits(1)
     cv2.setNumThreads(1)
+
+
+@contextmanager
+def limited_libraries() -> Iterator[None]:
+    """As `limit_libraries`, for a call in someone else's program, which gets its limits back."""
+    import cv2
+    import sklearn.cluster  # noqa: F401  # Only libraries that are loaded can be limited.
+    from threadpoolctl import threadpool_limits
+
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        cv2.setNumThreads(before)

@@ -78,7 +78,7 @@ def test_texture_layout_features_count_words_in_rectangles(rng):
         for y in range(30)
     ]
     assert (
-        textonboost_scores(WordMaps(words, 3), model).surprise.argmin(axis=2)
+        textonboost_scores(WordMaps(words, 3), model).negative_log.argmin(axis=2)
         == (np.array(counts) <= 9)
     ).all()
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import holistic
-from holistic.config.project import has_deep_extra
+from holistic.pipeline.feature_sets import has_deep_extra
 from projects import SMALL, Workspace, figure, write_folders
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from holistic.config.settings import WORKFLOW
+from holistic.store.fingerprint import WORKFLOW
 from projects import Workspace, install
 
 OUTCOMES = "results/own/classic/steps/test/baseline_outcomes.parquet"

@@ -113,7 +113,7 @@ def test_damaged_and_newer_models_are_refused(built, tmp_path):
 
 
 def test_inspect(built, tmp_path):
-    text = built.holistic("inspect", "results/own/classic/steps/test/segments/test-1of1.parquet")
+    text = built.holistic("inspect", "results/own/classic/steps/test/segments/test.parquet")
     assert "super-segments" in text
     assert "array (120, 160)" in text
     assert "camel" in built.holistic("inspect", MODEL)

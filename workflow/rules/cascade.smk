@@ -1,122 +1,115 @@
-rule task_features:
-    """Every task's features of each image, shared by all cascades, targets and folds."""
+rule object_counter:
+    """Part models for the classes that the event module counts, from no copy of a scored image."""
     input:
-        samples=rules.ingest.output.samples,
-        backbone=when(deep, rules.backbone.output.backbone),
-    output:
-        features=step("task_features/{shard}"),
-    log:
-        log_of(step("task_features/{shard}")),
-    conda:
-        lambda w: DEEP_ENVIRONMENT if deep(w) else ENVIRONMENT
-    threads: lambda w: 2 if deep(w) else 1
-    params:
-        stage=stage("{features}/task_features", deep=["backbone_cascade_side"]),
-    script:
-        "../scripts/{wildcards.features}/task_features.py"
-
-
-rule object_roles:
-    """The images that train the event module's detectors: no copy of one that is scored."""
-    input:
-        unpack(cascade_checks),
+        unpack(task_checks),
+        classes=lambda w: fill(
+            rules.classes.output.classes, w, name=project.cascades[w.name]["objects"]
+        ),
+        objects_checks=of_objects(rules.describe.output.checks),
+        samples=of_objects(rules.describe.output.samples),
+        clock=clock(recipes.object_counter, step("object_detector")),
     output:
         roles=step("object_roles"),
+        counter=step("object_detector"),
     log:
-        log_of(step("object_roles")),
+        log("object_counter"),
+    wildcard_constraints:
+        name=CASCADES,
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.object_counter),
     params:
-        stage=stage("object_roles", "likeness", "seed", more=cascade_listing),
+        recipe=recipe(recipes.object_counter),
     script:
-        "../scripts/object_roles.py"
-
-
-rule object_detector:
-    """Part models for the few classes that the event module counts."""
-    input:
-        classes=of_objects(rules.classes.output.classes),
-        roles=rules.object_roles.output.roles,
-        samples=of_objects(rules.ingest.output.samples),
-    output:
-        detector=step("object_detector"),
-    log:
-        log_of(step("object_detector")),
-    conda:
-        ENVIRONMENT
-    params:
-        stage=stage("classic/object_detector", "cascade.objects", "seed", *PART_MODEL_KEYS),
-    script:
-        "../scripts/classic/object_detector.py"
+        "../scripts/object_counter.py"
 
 
 rule object_counts:
     """How many of those objects each image shows."""
     input:
-        samples=lambda w: fill(rules.ingest.output.samples, w, name=w.dataset),
-        detector=rules.object_detector.output.detector,
+        samples=lambda w: fill(rules.task_features.output.samples, w, name=w.dataset),
+        counter=rules.object_counter.output.counter,
+        clock=clock(recipes.object_counts, step("object_counts/{dataset}/{shard}")),
     output:
         counts=step("object_counts/{dataset}/{shard}"),
     log:
-        log_of(step("object_counts/{dataset}/{shard}")),
+        log("object_counts/{dataset}/{shard}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.object_counts),
     params:
-        stage=stage("classic/object_counts"),
+        recipe=recipe(recipes.object_counts),
     script:
-        "../scripts/classic/object_counts.py"
-
-
-rule task_roles:
-    """The target's split, and the other tasks' images without any copy of a scored one."""
-    input:
-        unpack(cascade_checks),
-    output:
-        roles=step("{task}/{split}/roles"),
-    log:
-        log_of(step("{task}/{split}/roles")),
-    conda:
-        ENVIRONMENT
-    params:
-        stage=stage("task_roles", "cascade.folds", "likeness", "seed", more=cascade_listing),
-    script:
-        "../scripts/task_roles.py"
+        "../scripts/object_counts.py"
 
 
 rule first_layer:
-    """The four modules for one target and split, their held-out outputs, and the baselines."""
+    """One target's split, the modules with their held-out outputs, and the baselines."""
     input:
         unpack(first_layer_inputs),
-        task_roles=rules.task_roles.output.roles,
+        clock=clock(recipes.first_layer, step("{task}/{split}/modules")),
     output:
+        roles=step("{task}/{split}/roles"),
         modules=step("{task}/{split}/modules"),
-        evidence=step("{task}/{split}/evidence"),
+        stacking=step("{task}/{split}/stacking"),
         outcomes=step("{task}/{split}/baseline_outcomes"),
     log:
-        log_of(step("{task}/{split}/modules")),
+        log("{task}/{split}/first_layer"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.layer),
     params:
-        stage=stage("first_layer", "seed", more=lambda w: {"tasks": project.tasks(w.name)}),
+        recipe=recipe(recipes.first_layer),
     script:
         "../scripts/first_layer.py"
 
 
 rule second_layer:
-    """One variant's second layer for one target and split, and its outcomes."""
+    """One row's second layer for one target and split, and its outcomes."""
     input:
-        unpack(scored_inputs),
-        task_roles=rules.task_roles.output.roles,
+        unpack(target_inputs),
+        task_roles=rules.first_layer.output.roles,
         modules=rules.first_layer.output.modules,
-        evidence=rules.first_layer.output.evidence,
+        stacking=rules.first_layer.output.stacking,
+        clock=clock(recipes.second_layer, step("{task}/{split}/stack/{row}")),
     output:
         stack=step("{task}/{split}/stack/{row}"),
         outcomes=step("{task}/{split}/outcomes/{row}"),
     log:
-        log_of(step("{task}/{split}/stack/{row}")),
+        log("{task}/{split}/second_layer/{row}"),
     conda:
         ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.layer),
     params:
-        stage=stage("second_layer", "seed", more=row_settings),
+        recipe=recipe(recipes.second_layer),
     script:
         "../scripts/second_layer.py"
+
+
+rule cascade_model:
+    """As `joint_model`, with a sparse cascade with feedback for each target."""
+    input:
+        backbone=backbone,
+        counter=counter,
+        modules=of_saved_tasks(rules.first_layer.output.modules),
+        stacks=of_saved_tasks(rules.second_layer.output.stack),
+        clock=clock(recipes.cascade_model, step("model")),
+    output:
+        receipt=step("model"),
+    log:
+        log("model"),
+    wildcard_constraints:
+        name=CASCADES,
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.model),
+    params:
+        recipe=recipe(recipes.cascade_model),
+        folder=model_folder,
+    script:
+        "../scripts/cascade_model.py"

@@ -1,81 +1,132 @@
-rule evidence:
-    """All that the CRF observes of each image, and a training image's true states."""
+rule fit_evidence:
+    """Phase 2: a split's roles, each stage's model, and the training photos observed held out."""
     input:
         classes=rules.classes.output.classes,
-        roles=rules.roles.output.roles,
-        samples=rules.ingest.output.samples,
-        segments=SEGMENTS,
-        unary=rules.unary.output.unary,
-        features=rules.scene_features.output.features,
-        detections=when(has_objects, rules.detections.output.detections),
-        scene_classifiers=rules.scene_classifier.output.classifiers,
-        rescorers=rules.rescorer.output.rescorers,
+        samples=shards(rules.describe.output.samples),
+        checks=shards(rules.describe.output.checks),
+        patches=shards(rules.describe.output.patches),
+        model=model_first,
+        clock=clock(recipes.fit_evidence, fitted("models")),
     output:
-        evidence=fitted("evidence/{shard}"),
-        truth=fitted("truth/{shard}"),
-    log:
-        log_of(fitted("evidence/{shard}")),
-    conda:
-        ENVIRONMENT
-    params:
-        stage=stage("evidence"),
-    script:
-        "../scripts/evidence.py"
-
-
-rule presence_tree:
-    """Chow-Liu tree over which classes appear together in training images."""
-    input:
-        classes=rules.classes.output.classes,
-        roles=rules.roles.output.roles,
-        checks=shards(rules.ingest.output.checks),
-    output:
+        **observations("train"),
+        roles=fitted("roles"),
+        models=fitted("models"),
+        truth=fitted("truth"),
         trees=fitted("presence_tree"),
-    log:
-        log_of(fitted("presence_tree")),
-    conda:
-        ENVIRONMENT
-    params:
-        stage=stage("presence_tree"),
-    script:
-        "../scripts/presence_tree.py"
-
-
-rule scene_table:
-    """How often each class appears in each scene type."""
-    input:
-        classes=rules.classes.output.classes,
-        roles=rules.roles.output.roles,
-        checks=shards(rules.ingest.output.checks),
-    output:
         tables=fitted("scene_table"),
     log:
-        log_of(fitted("scene_table")),
+        log("{split}/fit_evidence"),
+        roles=log("{split}/roles"),
     conda:
         ENVIRONMENT
+    threads: threads(needs.fit_evidence)
+    resources:
+        mem_mb=memory(needs.fit_evidence),
     params:
-        stage=stage("scene_table"),
+        recipe=recipe(recipes.fit_evidence),
     script:
-        "../scripts/scene_table.py"
+        "../scripts/fit_evidence.py"
 
 
-rule crf:
-    """One row's model, trained on its own."""
+rule observe:
+    """Phase 3: a split's scored photos observed, and the outcomes of each task on its own."""
     input:
         classes=rules.classes.output.classes,
-        roles=rules.roles.output.roles,
-        evidence=shards(rules.evidence.output.evidence),
-        truth=shards(rules.evidence.output.truth),
-        trees=rules.presence_tree.output.trees,
-        tables=rules.scene_table.output.tables,
+        roles=rules.fit_evidence.output.roles,
+        samples=shards(rules.describe.output.samples),
+        patches=shards(rules.describe.output.patches),
+        models=rules.fit_evidence.output.models,
+        clock=clock(recipes.observe, fitted("baseline_outcomes")),
+    output:
+        **observations("test"),
+        outcomes=fitted("baseline_outcomes"),
+    log:
+        log("{split}/observe"),
+    conda:
+        ENVIRONMENT
+    threads: threads(needs.observe)
+    resources:
+        mem_mb=memory(needs.observe),
+    params:
+        recipe=recipe(recipes.observe),
+    script:
+        "../scripts/observe.py"
+
+
+rule fit_joint:
+    """Phase 4: one row's CRF, trained on its own."""
+    input:
+        classes=rules.classes.output.classes,
+        roles=rules.fit_evidence.output.roles,
+        evidence=rules.fit_evidence.output.evidence,
+        truth=rules.fit_evidence.output.truth,
+        trees=rules.fit_evidence.output.trees,
+        tables=rules.fit_evidence.output.tables,
+        model=model_first,
+        clock=clock(recipes.fit_joint, fitted("crf/{row}")),
     output:
         model=fitted("crf/{row}"),
         learning=fitted("learning/{row}"),
     log:
-        log_of(fitted("crf/{row}")),
+        log("{split}/fit_joint/{row}"),
     conda:
         ENVIRONMENT
+    threads: threads(needs.fit_joint)
+    resources:
+        mem_mb=memory(needs.fit_joint),
     params:
-        stage=stage("crf", more=row_settings),
+        recipe=recipe(recipes.fit_joint),
     script:
-        "../scripts/crf.py"
+        "../scripts/fit_joint.py"
+
+
+rule score:
+    """Phase 5: one row's answers for the scored photos, and their outcomes."""
+    input:
+        classes=rules.classes.output.classes,
+        roles=rules.fit_evidence.output.roles,
+        samples=shards(rules.describe.output.samples),
+        pixel_scores=rules.observe.output.pixel_scores,
+        segments=rules.observe.output.segments,
+        evidence=rules.observe.output.evidence,
+        model=rules.fit_joint.output.model,
+        clock=clock(recipes.score, fitted("outcomes/{row}")),
+    output:
+        outcomes=fitted("outcomes/{row}"),
+        labellings=fitted("labellings/{row}"),
+    log:
+        log("{split}/score/{row}"),
+    conda:
+        ENVIRONMENT
+    threads: threads(needs.score)
+    resources:
+        mem_mb=memory(needs.score),
+    params:
+        recipe=recipe(recipes.score),
+    script:
+        "../scripts/score.py"
+
+
+rule joint_model:
+    """The model's folder. Snakemake deletes a job's outputs first, so only its receipt is one."""
+    input:
+        classes=rules.classes.output.classes,
+        backbone=backbone,
+        models=in_saved_split(rules.fit_evidence.output.models),
+        model=in_saved_split(rules.fit_joint.output.model),
+        clock=clock(recipes.joint_model, step("model")),
+    output:
+        receipt=step("model"),
+    log:
+        log("model"),
+    wildcard_constraints:
+        name=DATASETS,
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.model),
+    params:
+        recipe=recipe(recipes.joint_model),
+        folder=model_folder,
+    script:
+        "../scripts/joint_model.py"

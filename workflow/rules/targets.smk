@@ -4,13 +4,22 @@ rule paper:
         built("msrc", "msrc_clean", "voc2010", "ccm"),
 
 
-for target in [*project.datasets, *project.cascades]:
+for target in project.names:
 
     rule:
         name:
             target
         input:
             built(target),
+
+    # No rule has a model's folder as its output, so its path is made the name of one.
+    for features in FEATURE_SETS:
+
+        rule:
+            name:
+                (project.result_folder(target, features) / "model").as_posix()
+            input:
+                expand(step("model"), name=target, features=features),
 
 
 for target in project.datasets:

@@ -1,35 +1,26 @@
 from holistic.crf.learning import Learned
-from holistic.evaluation.curves import MOST_IMAGES, threshold_points, time_points
-from holistic.folds import members
+from holistic.evaluation.curves import curve_images, threshold_points, time_points
+from holistic.features.scores import PixelScores
 from holistic.jobs.job import Job
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import JointModel
-from holistic.report.joint_figures import write_curves
+from holistic.pipeline.feature_sets import FEATURE_SETS
+from holistic.report.joint_figures import curve_figure, write_curves
 from holistic.sample import Sample
-from holistic.seeds import stable_hash
-from holistic.segments.hierarchy import Segmenter
 from holistic.segments.regions import Regions
-from holistic.unaries.pixels import PixelScores
 
 job = Job(snakemake)
-names = sorted(members(job.roles, "test"), key=stable_hash)[:MOST_IMAGES]
-samples, pixels, segments, evidence = (
-    list(job.images(name, kind, names).values())
-    for name, kind in (
-        ("samples", Sample),
-        ("scores", PixelScores),
-        ("segments", Regions),
-        ("evidence", Evidence),
-    )
-)
+names = curve_images(job.roles)
+samples = list(job.images("samples", Sample, names).values())
+pixels = list(job.images("pixel_scores", PixelScores, names).values())
+segments = list(job.images("segments", Regions, names).values())
+evidence = list(job.images("evidence", Evidence, names).values())
+models = job.record("models", FEATURE_SETS[job.wildcards.features].stages().models)
+model, learned = job.record("model", JointModel), job.record("learning", Learned)
 points = [
-    *threshold_points(samples, pixels, job.record("segmenter", Segmenter)),
-    *time_points(
-        samples,
-        segments,
-        evidence,
-        job.record("model", JointModel),
-        job.record("learning", Learned),
-    ),
+    *threshold_points(samples, pixels, models.segmenter),
+    *time_points(samples, segments, evidence, model, learned),
 ]
-write_curves(job.output.curves, points)
+curves = write_curves(job.output.curves, points)
+for name in curves["curve"].unique():
+    curve_figure(job.output[name], curves, name)

@@ -1,16 +1,18 @@
+from holistic.datasets.task_splits import task_roles
 from holistic.evaluation.tasks import first_layer_outcomes
-from holistic.jobs.task_job import TaskJob
+from holistic.jobs.cascades import CascadeJob
 from holistic.tasks.inputs import TASKS
 from holistic.tasks.target import fit_modules
 
-job = TaskJob(snakemake)
-target, datasets, seed = job.wildcards.task, job.settings["tasks"], job.settings["seed"]
-training = {task: job.part(task, "train") for task in TASKS if task in datasets}
-modules, evidence = fit_modules(target, training, datasets, seed)
-job.write(modules, to="modules")
-job.write(evidence, to="evidence")
-scored = job.part(target, "test")
-job.write(
-    *(first_layer_outcomes(modules, training[target], scored, seed) if scored.samples else []),
-    to="outcomes",
-)
+job = CascadeJob(snakemake)
+target = job.wildcards.task
+seed = job.settings["seed"]
+sets = job.task_sets()
+roles = task_roles(sets, target, job.wildcards.split)
+training = {task: job.part(roles, task, "train") for task in TASKS if task in sets}
+modules, stacking = fit_modules(target, training, {task: sets[task].name for task in sets}, seed)
+scored = job.part(roles, target, "test")
+job.write("roles", *roles)
+job.write("stacking", stacking)
+job.write("outcomes", *first_layer_outcomes(modules, training[target], scored, seed))
+job.write("modules", modules)

@@ -1,12 +1,9 @@
-from pathlib import Path
-
-from holistic.evaluation.measures import joint_table
+from holistic.evaluation.measures import joint_table, unscored
 from holistic.evaluation.outcomes import Outcome
-from holistic.jobs.job import Job
-from holistic.report.tables import write_table
-from holistic.store.parquet import read_records
+from holistic.jobs.reports import ReportJob
 
-job = Job(snakemake)
-files = [read_records(path, Outcome) for path in job.input.outcomes]
-frame = joint_table(job.wildcards.table, files, job.classes, job.settings["seed"])
-write_table(Path(job.output.parquet), frame, job.settings, job.classes)
+job = ReportJob(snakemake)
+name = job.wildcards.table
+outcomes = job.by_file("outcomes", Outcome)
+frame = joint_table(name, outcomes, job.classes, job.settings["seed"])
+job.write_table("table", frame, unscored(name, outcomes))

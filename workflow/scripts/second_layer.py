@@ -1,15 +1,14 @@
 from holistic.cascade.feedback import train_stack
-from holistic.cascade.first_layer import Evidence
-from holistic.evaluation.tasks import task_outcomes
-from holistic.jobs.task_job import TaskJob
+from holistic.cascade.first_layer import StackingSet
+from holistic.datasets.task_splits import TaskRole
+from holistic.evaluation.outcomes import row_key
+from holistic.evaluation.tasks import second_layer_outcomes
+from holistic.jobs.cascades import CascadeJob
 from holistic.tasks.target import Modules
 
-job = TaskJob(snakemake)
-settings = {key: job.settings[key] for key in ("all_features", "sparse", "rounds", "seed")}
-stack, _ = train_stack(job.record("evidence", Evidence), penalty=job.settings["lambda"], **settings)
-job.write(stack, to="stack")
-modules, scored, outcomes = job.record("modules", Modules), job.part(job.wildcards.task, "test"), []
-if scored.samples:
-    scores = modules.scores(modules.inputs(scored.images), stack)
-    outcomes = task_outcomes(modules, job.settings["row"], list(scored.samples.values()), scores)
-job.write(*outcomes, to="outcomes")
+job = CascadeJob(snakemake)
+stack, _ = train_stack(job.record("stacking", StackingSet), **job.settings)
+scored = job.part(job.records("task_roles", TaskRole), job.wildcards.task, "test")
+row = row_key(job.wildcards.row)
+job.write("outcomes", *second_layer_outcomes(job.record("modules", Modules), stack, row, scored))
+job.write("stack", stack)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.corrections import Corrector
-from holistic.cascade.first_layer import Evidence, Source
+from holistic.cascade.first_layer import Source, StackingSet
 from holistic.cascade.latents import latent_shifts
 from holistic.cascade.second_layer import Regression
 from holistic.cascade.stack import Link
@@ -40,7 +40,7 @@ def _standardised(source: Source, raw: bool) -> tuple[Link, np.ndarray]:
 class Chains:
     """Columns are the intercept, the target's own output, the other outputs, then raw features."""
 
-    def __init__(self, evidence: Evidence, all_features: bool, sparse: bool, seed: int) -> None:
+    def __init__(self, evidence: StackingSet, all_features: bool, sparse: bool, seed: int) -> None:
         self.evidence, self.sparse, self._seed = evidence, sparse, seed
         ordered = sorted(evidence.sources, key=lambda source: source.name != evidence.target)
         self.sources = [] if all_features else ordered

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from holistic.cascade.chains import Chains, Run
-from holistic.cascade.first_layer import Evidence
+from holistic.cascade.first_layer import StackingSet
 from holistic.cascade.stack import Stack
 from holistic.folds import ALL
 from holistic.learners.linear import Linear
@@ -56,7 +56,7 @@ def _prune(chains: Chains, runs: Sequence[Run], penalty: np.ndarray) -> None:
 
 
 def train_stack(
-    evidence: Evidence,
+    evidence: StackingSet,
     *,
     all_features: bool,
     sparse: bool,

@@ -43,7 +43,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class StackingSet:
     """What the second layer of a `target` learns from: each task as one of the `sources`.
 
     For each training image: its encoded labels in `targets`, position `bases`, and inner `fold`.
@@ -62,7 +62,7 @@ class FirstLayer:
 
     modules: dict[str, Any]
     classes: dict[str, np.ndarray | None]
-    evidence: Evidence
+    evidence: StackingSet
 
 
 def _checked(task: Task, data: Data) -> Data:
@@ -168,5 +168,5 @@ def fit_first_layer(
         return module, Source(name, outputs, sites.features(own.features[name]), variance)
 
     modules, sources = zip(*thread_map(source, tasks), strict=True)
-    evidence = Evidence(target, list(sources), targets, sites.bases, fold)
+    evidence = StackingSet(target, list(sources), targets, sites.bases, fold)
     return FirstLayer(dict(zip(by_name, modules, strict=True)), classes, evidence)

@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from holistic.boxes import rescale
-from holistic.config.project import Project, user_config
-from holistic.config.settings import read_yaml
+from holistic.config.files import read_yaml, user_config
+from holistic.config.project import Project
 from holistic.datasets.catalogue import Catalogue, Entry
-from holistic.datasets.files import Matcher, some, walk
+from holistic.datasets.files import Matcher, some
 from holistic.datasets.ingest import read_sample
+from holistic.datasets.label_images import fit_to_photo
 from holistic.datasets.legend import Legend, read_legend
-from holistic.datasets.photos import Photo, fit_to_photo
+from holistic.datasets.photos import Photo
+from holistic.datasets.walking import walk
 from holistic.errors import InputError, refuse
-from holistic.evaluation.measures import joint_table
+from holistic.evaluation.measures import joint_tables, unscored
 from holistic.evaluation.outcomes import Outcome, box_outcome, confusion_rows
 from holistic.parallel import limit_libraries, thread_map
 from holistic.pipeline.model import Model
@@ -39,9 +41,9 @@ def _by_name(theirs: list[Category], ours: list[Category], source: Path) -> np.n
 
 
 def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
-    if model.manifest["kind"] != "joint":
+    if model.kind != "joint":
         raise InputError(f"{folder}: is a cascade; its scores are in the cascade table")
-    theirs = model.pipeline.classes
+    theirs = model.classes
     lookup, by_index = _by_name(theirs, classes, folder), np.full(VOID + 1, VOID, np.uint8)
     by_index[[category.index for category in theirs]] = lookup[: len(theirs)]
     label_of = {category.name: int(lookup[k]) for k, category in enumerate(theirs)}
@@ -106,13 +108,14 @@ def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None
     if not path.is_dir():
         raise InputError(f"{path}: is not a folder")
     if (path / "model.json").exists():
-        model = Model(path)
-        judge, side = _model_judge(model, path, catalogue.classes), model.pipeline.side
+        model = Model.load(path)
+        judge, side = _model_judge(model, path, catalogue.classes), model.side
     else:
-        judge, side = _folder_judge(path, catalogue, scored), project.config["side"]
+        judge, side = _folder_judge(path, catalogue, scored), project.config.side
     outcomes = thread_map(lambda entry: judge(read_sample(catalogue, entry, side)[0]), scored)
-    for table in ("segmentation", "detection", "scene", "confusion", "counts"):
-        frame = joint_table(table, [outcomes], catalogue.classes, project.config["seed"])
+    tables = joint_tables([outcomes], catalogue.classes, project.config.seed)
+    del tables["gains"]
+    for table, frame in tables.items():
         if table == "detection":  # The other metrics compare a joint model with its own detector.
             frame = frame[frame["metric"] == "ap"]
         if len(frame) and "metric" in frame:
@@ -120,5 +123,6 @@ def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None
                 markdown([replace(b, title=f"{table}: {b.title}") for b in long_blocks(frame)], "")
             )
         if len(frame) and out:
-            write_table(out / f"{table}.parquet", frame, {"caption": caption})
-    print(caption)
+            remarks = " ".join([caption, *unscored(table, [outcomes])])
+            write_table(out / f"{table}.parquet", frame, {"caption": remarks})
+    print(caption, *unscored("all", [outcomes]))

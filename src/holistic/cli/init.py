@@ -7,14 +7,15 @@ import numpy as np
 from tqdm import tqdm
 
 from holistic.config.editing import add_to_config
-from holistic.config.project import Project, has_deep_extra, user_config
-from holistic.config.settings import USER_CONFIG
+from holistic.config.files import USER_CONFIG, user_config
+from holistic.config.project import Project
 from holistic.datasets.catalogue import Catalogue
 from holistic.datasets.ingest import Check, ingest
 from holistic.datasets.layouts import recognise
 from holistic.datasets.splits import Splitter, refuse_problems
 from holistic.errors import InputError
 from holistic.parallel import limit_libraries
+from holistic.pipeline.feature_sets import best_installed
 from holistic.report.painting import labelled, named_boxes, save_picture, sheet
 from holistic.seeds import stable_hash
 from holistic.store.sheets import write_csv
@@ -62,27 +63,26 @@ def _draw(catalogue: Catalogue, path: Path) -> None:
     print(f"Check that the labels sit right in {path}")
 
 
-def add_dataset(folder: Path, name: str, unpainted: str | None) -> None:
+def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | None) -> None:
     limit_libraries()
     config = user_config()
     before = Project(config)
     if name.casefold() in map(str.casefold, (*before.datasets, *before.cascades)):
         raise InputError(f"the name {name} is taken; choose another with --name")
-    entry = recognise(folder) | ({"unpainted": unpainted} if unpainted else {})
+    entry = recognise(folder, layout) | ({"unpainted": unpainted} if unpainted else {})
     # Changing the features of a config that is in use would change its other data sets too.
-    choose = has_deep_extra() and not {"features", "datasets", "cascades"} & set(config or {})
+    is_new = not {"features", "datasets", "cascades"} & set(config or {})
+    choose = is_new and best_installed() != before.config.features
     project = Project(config, {"datasets": {name: entry}})
-    features = "deep" if choose else project.config["features"]
+    features = best_installed() if choose else project.config.features
     catalogue, settings = project.catalogue(name), project.settings(name, features)
-    checks = _check_all(catalogue, settings["side"])
+    checks = _check_all(catalogue, settings.side)
     refuse_problems(name, catalogue, checks)
     print(f"{name}: {len(checks)} labelled images in the {entry['format']} format")
     _report(catalogue, checks)
     if catalogue.classes:
         entries = project.entries(name, "mask")
-        splitter = Splitter(
-            checks, "mask", settings["folds"], settings["likeness"], settings["seed"]
-        )
+        splitter = Splitter(checks, "mask", settings.folds, settings.likeness, settings.seed)
         splitter.roles(
             catalogue.entries, project.splits(name, features)[0]
         )  # Refuses too few images.
@@ -95,8 +95,8 @@ def add_dataset(folder: Path, name: str, unpainted: str | None) -> None:
                 path, [("id", "fold"), *zip((each.id for each in entries), folds, strict=True)]
             )
             entry["recorded_folds"] = path.as_posix()
-            print(f"Split: none given, so {settings['folds']} folds, recorded in {path}")
-        _draw(catalogue, Path(project.config["results_dir"], name, "ground_truth.png"))
+            print(f"Split: none given, so {settings.folds} folds, recorded in {path}")
+        _draw(catalogue, project.results / name / "ground_truth.png")
         if entry["format"] in ("coco", "labelme", "yolo", "folders") and not unpainted:
             meaning = (
                 "are background"

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from holistic.errors import InputError
+from holistic.features.scores import PixelScores
 from holistic.folds import Role
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.joint.explanation import explain
 from holistic.joint.model import JointModel
-from holistic.joint.refinement import refine
 from holistic.report.painting import (
     boxed,
     captioned,
@@ -28,7 +28,6 @@ from holistic.sample import Category, Sample
 from holistic.segments.regions import Regions
 from holistic.store.models import read_manifest
 from holistic.store.parquet import read_by_id, read_metadata, read_record, read_records
-from holistic.unaries.pixels import PixelScores
 
 Record = TypeVar("Record")
 _ROWS = 3
@@ -109,7 +108,7 @@ def _split_of(path: Path, image: str) -> tuple[Path, Role]:
 
 
 def _find(folder: Path, kind: type[Record], image: str) -> Record:
-    """After a failed run, shards of an earlier size may still lie there. The newest counts."""
+    """After a failed run, outdated shards may still lie there. The newest counts."""
     return read_by_id(
         sorted(folder.glob("[!.]*.parquet"), key=lambda p: p.stat().st_mtime), kind, [image]
     )[image]
@@ -127,9 +126,7 @@ def draw_stages(path: Path, image: str, out: Path) -> None:
         tree=read_records(split / "presence_tree.parquet", PresenceTree)[role.fold],
         table=read_records(split / "scene_table.parquet", SceneTable)[role.fold],
     )
-    answer = model(evidence)
-    joint = refine(photo, answer.segment[regions.segment], pixels, model.loyalty)
-    scene = model.table.scenes[answer.scene] if answer.scene >= 0 else ""
+    joint, answer = model.decode(photo, pixels, regions, evidence)
     candidates, on = (
         named_boxes(evidence.corners[k], evidence.label[k], classes)
         for k in (evidence.variable, answer.on)
@@ -142,7 +139,7 @@ def draw_stages(path: Path, image: str, out: Path) -> None:
         labelled(photo, pixels.labels(sample.shape), classes, title="pixel scores:"),
         labelled(photo, evidence.unary.argmax(axis=1)[regions.segment], classes, title="unary:"),
         captioned(boxed(photo, candidates), [("candidate boxes", None)]),
-        labelled(photo, joint, classes, on, f"joint: {scene}"),
+        labelled(photo, joint, classes, on, f"joint: {answer.scene or ''}"),
     ]
     save_picture(out, sheet([pictures[:4], pictures[4:]]))
     print(

@@ -2,8 +2,6 @@
 
 import functools
 import io
-import os
-import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -42,26 +40,33 @@ def command(**options: Any) -> Callable[[Callable[..., None]], Callable[..., Non
     return register
 
 
-@command(
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-    add_help_option=False,
-)
-def run() -> None:
-    """Run the workflow in this folder. Every argument goes to Snakemake."""
-    from holistic.config.settings import WORKFLOW
+@command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def run(
+    targets: Annotated[
+        list[str] | None,
+        typer.Argument(help="Data sets, cascades or files. By default, all that the config adds."),
+    ] = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Show Snakemake's own output.")
+    ] = False,
+) -> None:
+    """Train and score the models of the config in this folder, or else build the demo.
 
-    given = sys.argv[sys.argv.index("run") + 1 :]
-    arguments = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--snakefile",
-        str(WORKFLOW / "Snakefile"),
-        *given,
-    ]
-    if os.name == "posix":  # Then signals reach Snakemake itself.
-        os.execv(sys.executable, arguments)
-    raise typer.Exit(subprocess.call(arguments))
+    \b
+    Other options go to Snakemake, whose own --help lists them all. The usual ones:
+      --dry-run                 show the plan, and do nothing
+      --cores N                 use N cores instead of all
+      --resources mem_mb=N      use N megabytes instead of the machine's memory
+      --config KEY=VALUE ...    override the config, as in features=deep
+      --report report.html      gather the results in one offline page
+      --workflow-profile slurm  run the jobs on a cluster
+      --unlock                  free the folder after a run was killed
+    """
+    from holistic.cli.run import run_workflow
+
+    # Snakemake's options take lists, so the arguments must keep their order.
+    given = [word for word in sys.argv[sys.argv.index("run") + 1 :] if word != "--verbose"]
+    raise typer.Exit(run_workflow(given, verbose))
 
 
 @command()
@@ -71,11 +76,14 @@ def init(
     unpainted: Annotated[
         str | None, typer.Option(help="Whether unlabelled pixels are `background`, or to `ignore`.")
     ] = None,
+    layout: Annotated[
+        str | None, typer.Option("--format", help="The format, if the layout could be two things.")
+    ] = None,
 ) -> None:
     """Look at a data set, and add it to config/config.yaml."""
     from holistic.cli.init import add_dataset
 
-    add_dataset(folder, name, unpainted)
+    add_dataset(folder, name, unpainted, layout)
 
 
 @command()

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 from tqdm import tqdm
 
-from holistic.datasets.files import walk
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 from holistic.parallel import limit_libraries, thread_count, thread_map
 from holistic.pipeline.model import Model
@@ -49,11 +49,11 @@ def _inputs(arguments: Sequence[Path], out: Path) -> list[tuple[Path, Path, Path
 def predict_files(folder: Path, arguments: Sequence[Path], out: Path, coco: bool) -> bool:
     """Whether every image could be read. One that cannot is reported, and the rest are done."""
     limit_libraries()
-    model, inputs, failed = Model(folder), _inputs(arguments, out), 0
-    joint = model.manifest["kind"] == "joint"
+    model, inputs, failed = Model.load(folder), _inputs(arguments, out), 0
+    joint = model.kind == "joint"
     if coco and not joint:
         raise InputError(f"{folder}: is a cascade, which has no masks or boxes to write as COCO")
-    classes = model.pipeline.classes if joint else []
+    classes = model.classes
 
     def answer(item: tuple[Path, Path, Path]) -> Any:
         path, name, stem = item

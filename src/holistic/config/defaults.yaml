@@ -1,57 +1,10 @@
-# Every setting with its default. docs/config.md explains them.
-features: classic
-data_dir: data
-results_dir: results
-evaluate_on: test
-seed: 0
-shard_size: 200
-side: 320
-folds: 4
-likeness: 0.8
-
-backbone: facebook/dinov2-small
-backbone_revision: main
-backbone_side: 448
-backbone_cascade_side: 280
-
-unaries: {words: 96, rounds: 2500, cells: 60000, region_penalty: 1, steps: 1500, balance: 0.5}
-segments: {count: 65, supersegments: 19, evidence_weight: 20}
-scenes: {atoms: 1024, cost: 10}
-detection: {components: 3, rounds: 2, cost: 0.01, steps: 1500, candidates: 12, propose: true}
-crf:
-  tau: null
-  epsilon: 1
-  counts: tree
-  decode: marginal
-  l2: 1
-  class_l2: 100
-  balance: 0.7
-  area_power: 1
-  link_segments: false
-  loss: {segmentation: 1, presence: 1, scene: 1, detection: 1}
-  loyalty: 8
-rows: {taus: [], box_classes: []}
-cascade:
-  lambda: null
-  rounds: 10
-  folds: {event: 4, depth: 2, scene: 4, saliency: 2}
-  objects: [boat, horse, person, car]
-learning_curve: [20, 50, 100]
-sweep: {}
-
-# What `features: deep` changes, unless the user's config says otherwise.
-deep:
-  side: 448
-  unaries: {balance: 0.3}
-  segments: {evidence_weight: 40}
-  detection: {propose: false}
-  crf: {balance: 0.3, loyalty: 1}
-
+# The public data sets and the papers' cascades. holistic/settings.py holds the other defaults.
 datasets:
   demo:
     format: demo
     count: 96
     settings: &small
+      ablations: true
       unaries: {words: 24, rounds: 150, cells: 10000, steps: 300}
       segments: {count: 24, supersegments: 9}
       scenes: {atoms: 64}
@@ -60,6 +13,7 @@ datasets:
   msrc:
     format: msrc
     settings: &msrc
+      ablations: true
       rows: {taus: [1, 3, 20], box_classes: [2, 10]}
     sources:
       - url: http://download.microsoft.com/download/3/3/9/339D8A24-47D7-412F-A1E8-1A415BC48A15/msrc_objcategimagedatabase_v2.zip
@@ -76,6 +30,7 @@ datasets:
     year: 2007
     test_on: test
     settings: &voc
+      ablations: true
       side: 448
       segments: {count: 49, supersegments: 32}
       crf: {balance: 1}
@@ -135,5 +90,5 @@ datasets:
 
 cascades:
   demo_cascade: {event: demo, depth: demo, scene: demo, saliency: demo, objects: demo, settings: *small}
-  ccm: {event: uiuc_sports, depth: make3d, scene: scene8, saliency: achanta, objects: voc2010}
-  ccm_alt: {event: sports8, depth: nyu500, scene: scene8, saliency: ecssd, objects: voc2007}
+  ccm: {event: uiuc_sports, depth: make3d, scene: scene8, saliency: achanta, objects: voc2010, settings: &paper {ablations: true}}
+  ccm_alt: {event: sports8, depth: nyu500, scene: scene8, saliency: ecssd, objects: voc2007, settings: *paper}

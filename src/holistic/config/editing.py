@@ -5,23 +5,32 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from holistic.datasets.files import read_text
 from holistic.store.atomic import write_text
 
+_FLAGS_IN_YAML_1_1 = ("y", "n", "yes", "no", "on", "off")
+
+
+def _as_text(value: Any) -> Any:
+    """Snakemake reads `--configfile` as YAML 1.1, where a bare `no` is false."""
+    is_flag = isinstance(value, str) and value.lower() in _FLAGS_IN_YAML_1_1
+    return SingleQuotedScalarString(value) if is_flag else value
+
 
 def add_to_config(path: Path, name: str, entry: dict[str, Any], features: str | None) -> None:
-    editor, text = YAML(), read_text(path) if path.exists() else ""
-    editor.preserve_quotes, editor.width = True, 4096
-    config = editor.load(text)
-    # The parser drops a file that holds only comments.
-    head, config = (
-        ("", config) if config is not None else (text.rstrip() + "\n" if text.strip() else "", {})
-    )
+    editor = YAML()
+    editor.preserve_quotes = True
+    editor.width = 4096
+    text = read_text(path) if path.exists() else ""
+    config, comments = editor.load(text), ""
+    if config is None:  # The parser drops a file that holds only comments.
+        config, comments = {}, text.rstrip() + "\n" if text.strip() else ""
     if features:
         config["features"] = features
     if not config.get("datasets"):
         config["datasets"] = {}
-    config["datasets"][name] = entry
+    config["datasets"][_as_text(name)] = {key: _as_text(value) for key, value in entry.items()}
     editor.dump(config, written := io.StringIO())
-    write_text(path, head + written.getvalue())
+    write_text(path, comments + written.getvalue())

@@ -1,201 +1,167 @@
 """A config as the workflow sees it: data sets, cascades, their settings, shards and table rows."""
 
 import functools
-import importlib.util
-import itertools
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from holistic.config.settings import (
-    USER_CONFIG,
-    Settings,
-    checked,
-    defaults,
-    lookup,
-    nested,
-    overlay,
-    read_yaml,
-    reserved_names,
-)
+from holistic.config.files import overlay, packaged
+from holistic.config.rows import TableRow, cascade_rows, joint_rows
+from holistic.config.schema import Config, checked
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.listing import open_dataset
-from holistic.datasets.shards import scored_splits, shard_entries
+from holistic.datasets.shards import scored_splits, shard_entries, used_entries
 from holistic.errors import InputError, refuse
+from holistic.pipeline.feature_sets import FEATURE_SETS
+from holistic.settings import Settings
+from holistic.store.fingerprint import WORKFLOW
 
 TASKS = ("event", "depth", "scene", "saliency")
-_CASCADE_ROWS: dict[str, Settings] = {
-    "all_features": {"all_features": True, "sparse": True, "rounds": 0},
-    "ccm": {"sparse": False, "rounds": 0, "lambda": None},
-    "ccm_feedback": {"sparse": False, "lambda": None},
-    "sparse_ccm": {"sparse": True, "rounds": 0},
-    "sparse_ccm_feedback": {"sparse": True},
-}
+_SHAPE_NO_RESULT = {"shard_size", "learning_curve", "sweep", "rows", "ablations"}
+_JOINT_ONLY = {"crf", "segments", "scenes", "unaries", "folds"}
 
 
-def user_config() -> Any:
-    return read_yaml(USER_CONFIG) if USER_CONFIG.exists() else None
-
-
-def has_deep_extra() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
-
-
-def require_deep_extra() -> None:
-    if not has_deep_extra():
-        raise InputError(
-            "Deep features need torch and transformers. In the holistic checkout, run "
-            "`pip install '.[deep]'`, or else `pip install torch transformers`."
-        )
-
-
-@dataclass(frozen=True)
-class Row:
-    """One trained model of a table, with all the settings that its training reads."""
-
-    method: str
-    variant: str | None
-    settings: Settings
-
-    @property
-    def name(self) -> str:
-        return f"{self.method}.{self.variant}" if self.variant else self.method
+def _rule_names() -> set[str]:
+    files = [WORKFLOW / "Snakefile", *WORKFLOW.glob("rules/*.smk")]
+    text = "".join(path.read_text(encoding="utf-8") for path in files)
+    return set(re.findall(r"^rule (\w+):", text, re.MULTILINE))
 
 
 class Project:
-    def __init__(self, *configs: Any) -> None:
-        """Later configs override earlier ones."""
-        self._user = overlay(*map(checked, configs))
-        self.config = overlay(defaults(), self._user)
-        self.datasets, self.cascades = self.config["datasets"], self.config["cascades"]
-        self.validating = self.config["evaluate_on"] == "validation"
-        self.catalogue = functools.cache(lambda name: open_dataset(self.options(name)))
-        self.settings, self.shards = functools.cache(self._settings), functools.cache(self._shards)
-        self.rows = functools.cache(self._rows)
-        rules = reserved_names()
-        refuse(
-            "The config cannot be used",
-            [
-                *(
-                    f"datasets.{n}: needs a format"
-                    for n, d in self.datasets.items()
-                    if "format" not in d
-                ),
-                *(
-                    f"{n}: names a data set and a cascade"
-                    for n in self.cascades
-                    if n in self.datasets
-                ),
-                *(
-                    f"{n}: is the name of a rule"
-                    for n in (*self.datasets, *self.cascades)
-                    if n in rules
-                ),
-                *(f"cascades.{n}: has no task" for n in self.cascades if not self.tasks(n)),
-                *(
-                    f"cascades.{name}.{key}: no data set is named {value}"
-                    for name, cascade in self.cascades.items()
-                    for key, value in cascade.items()
-                    if key != "settings" and value not in self.datasets
-                ),
-            ],
-        )
+    """Later configs override earlier ones. Unless it `writes`, listing data keeps no cache."""
 
-    def options(self, name: str) -> Settings:
+    def __init__(self, *configs: Any, writes: bool = True) -> None:
+        self._user = overlay(*map(checked, configs))
+        self._writes = writes
+        merged = overlay(packaged(), self._user)
+        self.datasets: dict[str, Any] = merged.pop("datasets")
+        self.cascades: dict[str, Any] = merged.pop("cascades")
+        self.config = Config(**merged)
+        self.validating = self.config.evaluate_on == "validation"
+        self.results = Path(self.config.results_dir).expanduser()
+        self.catalogue = functools.cache(self._catalogue)
+        self.settings = functools.cache(self._settings)
+        self.shards = functools.cache(self._shards)
+        self.rows = functools.cache(self._rows)
+        self.splits = functools.cache(self._splits)
+        refuse("The config cannot be used", self._problems())
+
+    def _problems(self) -> Iterator[str]:
+        yield from (
+            f"datasets.{n}: needs a format" for n, d in self.datasets.items() if "format" not in d
+        )
+        # A data set's name is also a target.
+        taken = _rule_names() | {
+            f"{name}_{target}"
+            for name in self.datasets
+            for target in ("download", "learning_curve")
+        }
+        yield from (f"{n}: is the name of a rule" for n in self.names if n in taken)
+        for name, cascade in self.cascades.items():
+            if name in self.datasets:
+                yield f"{name}: names a data set and a cascade"
+            if not self.tasks(name):
+                yield f"cascades.{name}: has no task"
+            for key, value in cascade.items():
+                if key != "settings" and value not in self.datasets:
+                    yield f"cascades.{name}.{key}: no data set is named {value}"
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.datasets, *self.cascades]
+
+    def options(self, name: str) -> dict[str, Any]:
         """What the data set's reader is told."""
         if name not in self.datasets:
             raise InputError(f"no data set is named {name}; there are {', '.join(self.datasets)}")
         entry = {key: value for key, value in self.datasets[name].items() if key != "settings"}
         if entry.get("ground_truth") == "clean" and name != "msrc":
             entry.setdefault("path", self.options("msrc")["path"])
-        path = Path(entry.get("path", Path(self.config["data_dir"], name))).expanduser()
-        cache = Path(self.config["results_dir"], name, "mask_values.json")
-        return entry | {"name": name, "path": str(path), "cache": str(cache)}
+        entry.setdefault("path", Path(self.config.data_dir, name))
+        for key in {"path", "recorded_folds"} & set(entry):
+            entry[key] = str(Path(entry[key]).expanduser())
+        cache = {"cache": str(self.results / name / "mask_values.json")} if self._writes else {}
+        return entry | {"name": name} | cache
+
+    def _catalogue(self, name: str) -> Catalogue:
+        return open_dataset(self.options(name))
 
     def _settings(self, name: str, features: str) -> Settings:
-        """Defaults, then packaged presets, then the user's general and particular settings."""
+        """Packaged presets, the feature set's defaults, then the user's general and own keys."""
         kind = "datasets" if name in self.datasets else "cascades"
         preset, own = (
-            c.get(kind, {}).get(name, {}).get("settings", {}) for c in (defaults(), self._user)
+            config.get(kind, {}).get(name, {}).get("settings", {})
+            for config in (packaged(), self._user)
         )
-        merged = overlay(
-            defaults(), preset, defaults()["deep"] if features == "deep" else {}, self._user, own
-        )
-        return {
-            key: value
-            for key, value in merged.items()
-            if key not in ("datasets", "cascades", "deep")
-        }
+        general = {key: value for key, value in self._user.items() if key in Settings.model_fields}
+        return Settings(**overlay(preset, FEATURE_SETS[features].defaults, general, own))
+
+    def used_entries(self, name: str) -> list[Entry]:
+        return used_entries(self.catalogue(name).entries, self.config.evaluate_on)
+
+    def result_folder(self, name: str, features: str) -> Path:
+        """Where its steps, tables, figures and model go. Validation runs have their own."""
+        return self.results / name / features / ("validation" if self.validating else "")
 
     def _shards(self, name: str, features: str) -> dict[str, list[Entry]]:
-        shards = shard_entries(
-            self.catalogue(name).entries, self.settings(name, features)["shard_size"]
-        )
-        return {
-            shard: e
-            for shard, e in shards.items()
-            if not (self.validating and shard.startswith("test"))
-        }
+        return shard_entries(self.used_entries(name), self.settings(name, features).shard_size)
 
     def entries(self, name: str, kind: str) -> list[Entry]:
-        catalogue: Catalogue = self.catalogue(name)
-        refuse(
-            f"The data set {name} cannot be used", [] if catalogue.entries else catalogue.problems
-        )
+        """Those with labels of one `kind`, of which there must be some."""
+        catalogue = self.catalogue(name)
+        if not catalogue.entries:
+            refuse(f"The data set {name} cannot be used", catalogue.problems)
         if entries := [entry for entry in catalogue.entries if entry.has(kind)]:
             return entries
         hint = "; without them it can only serve in a cascade" if kind == "mask" else ""
         raise InputError(f"the data set {name} has no {kind} labels{hint}")
 
     def is_standard(self, name: str) -> bool:
-        """Whether it is a packaged data set, scored as published figures were."""
-        own = set(self._user.get("datasets", {}).get(name, {})) - {"path", "settings", "sources"}
-        same = name in defaults()["datasets"] and all(
-            self.datasets[name][k] == defaults()["datasets"][name].get(k) for k in own
-        )
-        return same and not self.validating
-
-    def recorded_settings(self, name: str, features: str) -> Settings:
-        """The settings that can change its results, for its tables and model to record."""
-        idle = [
-            "data_dir",
-            "results_dir",
-            "shard_size",
-            "learning_curve",
-            "sweep",
-            "features",
-            "rows",
-        ]
-        idle += (
-            ["crf", "segments", "scenes", "unaries", "folds"]
-            if name in self.cascades
-            else ["cascade"]
-        )
-        return {
-            key: value
-            for key, value in self.settings(name, features).items()
-            if key not in idle and (features == "deep" or not key.startswith("backbone"))
+        """Whether it is a packaged data set, read and scored as it was for published figures."""
+        preset = packaged()["datasets"].get(name)
+        changed = set(self._user.get("datasets", {}).get(name, {})) - {
+            "path",
+            "settings",
+            "sources",
         }
+        same = preset and all(self.datasets[name][key] == preset.get(key) for key in changed)
+        return bool(same) and not self.validating
 
-    def has_scenes(self, name: str) -> bool:
-        return (
-            len({e.scene for e in self.entries(name, "mask") if e.scene and e.split != "test"}) > 1
-        )
+    def recorded_settings(self, name: str, features: str) -> dict[str, Any]:
+        """The settings that can change its results, for its tables and model to record."""
+        idle = _SHAPE_NO_RESULT | (_JOINT_ONLY if name in self.cascades else {"cascade"})
+        general = {"evaluate_on"}
+        if FEATURE_SETS[features].has_backbone:
+            general |= {key for key in Config.model_fields if key.startswith("backbone")}
+        own = self.settings(name, features).model_dump(exclude=idle)
+        return own | self.config.model_dump(include=general)
 
-    def has_objects(self, name: str) -> bool:
-        return any(category.is_object for category in self.catalogue(name).classes)
+    def variables(self, name: str) -> str:
+        """Those of the paper's x, y, z, s and b that the data set has labels for."""
+        scenes = {e.scene for e in self.entries(name, "mask") if e.scene and e.split != "test"}
+        objects = any(category.is_object for category in self.catalogue(name).classes)
+        return "xyz" + ("s" if len(scenes) > 1 else "") + ("b" if objects else "")
 
     def tasks(self, cascade: str) -> dict[str, str]:
+        """The data set of each task that a cascade has."""
         return {
             task: self.cascades[cascade][task] for task in TASKS if task in self.cascades[cascade]
         }
 
-    def splits(self, name: str, features: str, task: str | None = None) -> list[str]:
+    def counted_objects(self, cascade: str, features: str) -> str | None:
+        """The data set that trains the event module's detectors, if it has any."""
+        own = self.cascades[cascade]
+        return (
+            own.get("objects") if "event" in own and FEATURE_SETS[features].counts_objects else None
+        )
+
+    def _splits(self, name: str, features: str, task: str | None = None) -> list[str]:
         """The scored splits of a data set, or of one task of a cascade."""
         settings = self.settings(name, features)
         entries = self.entries(self.tasks(name)[task], task) if task else self.entries(name, "mask")
-        folds = settings["cascade"]["folds"][task] if task else settings["folds"]
-        return scored_splits(entries, folds, self.config["evaluate_on"])
+        folds = getattr(settings.cascade.folds, task) if task else settings.folds
+        return scored_splits(entries, folds, self.config.evaluate_on)
 
     def default_targets(self) -> list[str]:
         """What the user's config adds, less data sets that are there only for its cascades."""
@@ -203,70 +169,28 @@ class Project:
         serving = {
             value
             for name in cascades
-            for value in self.cascades[name].values()
-            if isinstance(value, str)
+            for key, value in self.cascades[name].items()
+            if key != "settings"
         }
         datasets = [
             name
             for name in self._user.get("datasets", {})
             if self.catalogue(name).classes
-            or not (name in serving or name in defaults()["datasets"])
+            or not (name in serving or name in packaged()["datasets"])
         ]
-        return datasets + cascades or ["demo"]
+        return datasets + cascades
 
-    def _crf_row(self, name: str, method: str, variant: str | None, settings: Settings) -> Row:
-        absent = "s" * (not self.has_scenes(name)) + "b" * (not self.has_objects(name))
-        variables = "".join(v for v in ("xyzsb" if method == "full" else method) if v not in absent)
-        settings = {"box_classes": None} | settings | {"variables": variables}
-        return Row(method, variant, settings if "s" in variables else settings | {"tau": None})
-
-    def _rows(self, name: str, features: str) -> list[Row]:
+    def _rows(self, name: str, features: str, sweep: bool = False) -> list[TableRow]:
+        """The rows of its tables, or else of its sweep."""
         settings = self.settings(name, features)
         if name in self.cascades:
-            shared = {"all_features": False} | {
-                key: settings["cascade"][key] for key in ("lambda", "rounds")
-            }
-            return [Row(method, None, shared | own) for method, own in _CASCADE_ROWS.items()]
-        wanted: list[tuple[str, str | None, Settings]] = [
-            (method, None, {}) for method in ("x", "xyz", "full")
-        ]
-        if self.has_scenes(name):
-            wanted += [
-                ("xyzs", None, {}),
-                *(("full", f"tau={t}", {"tau": t}) for t in settings["rows"]["taus"]),
-            ]
-        if self.has_objects(name):
-            counts = settings["rows"]["box_classes"]
-            wanted += [
-                ("xyzb", None, {}),
-                *(("xyzb", f"classes={n}", {"box_classes": n}) for n in counts),
-            ]
-        return [
-            self._crf_row(name, method, variant, settings["crf"] | own)
-            for method, variant, own in wanted
-        ]
+            return cascade_rows(settings, sweep)
+        return joint_rows(settings, self.variables(name), sweep)
 
-    def sweep_rows(self, name: str, features: str) -> list[Row]:
-        """The best model at every combination of the values under `sweep`."""
-        settings = self.settings(name, features)
-        section = "cascade" if name in self.cascades else "crf"
-        sweep = {
-            key: values
-            for key, values in sorted(settings["sweep"].items())
-            if key.startswith(section)
-        }
-        rows = []
-        for values in itertools.product(*sweep.values()) if sweep else ():
-            changes = checked(overlay(*map(nested, sweep, values)))
-            variant = ",".join(f"{key.partition('.')[2]}={lookup(changes, key)}" for key in sweep)
-            if section == "crf":
-                rows.append(self._crf_row(name, "full", variant, overlay(settings, changes)["crf"]))
-            else:
-                best = self.rows(name, features)[-1]
-                rows.append(Row(best.method, variant, best.settings | changes["cascade"]))
-        return rows
-
-    def row(self, name: str, features: str, row: str) -> Row:
-        return {
-            each.name: each for each in self.sweep_rows(name, features) + self.rows(name, features)
-        }[row]
+    def row(self, name: str, features: str, row: str) -> TableRow:
+        rows = {r.name: r for sweep in (True, False) for r in self.rows(name, features, sweep)}
+        if row not in rows:
+            raise InputError(
+                f"{name} has no row {row}, only {', '.join(rows)}; see the key `ablations`"
+            )
+        return rows[row]

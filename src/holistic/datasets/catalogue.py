@@ -63,7 +63,7 @@ class Catalogue:
     """A data set's listing. Building it opens no photo, since it is built on every run.
 
     `notes` say what was left out, and `problems` must be mended before training. `caption` goes
-    under the data set's tables.
+    under the data set's tables. `unlabelled` holds the photos that have no label at all.
     """
 
     entries: list[Entry]
@@ -73,3 +73,4 @@ class Catalogue:
     notes: list[str] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     caption: str = ""
+    unlabelled: list[Entry] = field(default_factory=list)

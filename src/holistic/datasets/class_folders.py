@@ -4,7 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from holistic.datasets.catalogue import Catalogue, Entry, Options
-from holistic.datasets.files import by_id, split_of, walk
+from holistic.datasets.files import by_id, split_of
+from holistic.datasets.walking import walk
 
 
 def _labelled(root: Path, label: Callable[[Path], str], expected: str) -> Catalogue:

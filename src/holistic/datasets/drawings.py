@@ -12,8 +12,9 @@ from pycocotools import mask as coco
 
 from holistic.boxes import Boxes, extent, window
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
+from holistic.datasets.label_images import fit_to_photo
 from holistic.datasets.masks import is_background, is_void, palette_colour
-from holistic.datasets.photos import Photo, fit_to_photo, upright
+from holistic.datasets.photos import Photo, upright
 from holistic.errors import InputError
 from holistic.sample import MAX_CLASSES, VOID, Category
 

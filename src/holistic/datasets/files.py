@@ -8,9 +8,9 @@ from collections.abc import Collection, Iterable
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from holistic.datasets.walking import IMAGE_SUFFIXES, is_stray
 from holistic.errors import InputError
 
-IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".ppm"})
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training", "trainval"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
@@ -27,25 +27,6 @@ def require(path: Path, what: str) -> Path:
     return path
 
 
-def _is_stray(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
-
-
-def walk(folder: Path, suffixes: Collection[str] = IMAGE_SUFFIXES) -> list[Path]:
-    """Files below the folder with one of the suffixes in any letter case, less hidden ones."""
-    found: list[Path] = []
-    visited = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := os.path.realpath(parent)) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not _is_stray(name))
-        paths = (Path(parent, name) for name in sorted(names) if not _is_stray(name))
-        found.extend(path for path in paths if path.suffix.lower() in suffixes)
-    return found
-
-
 def find_folder(root: Path, name: str, depth: int = 3) -> Path | None:
     """The nearest folder of that name in any letter case, since archives nest differently."""
     level = [root]
@@ -54,7 +35,7 @@ def find_folder(root: Path, name: str, depth: int = 3) -> Path | None:
             Path(item.path)
             for folder in level
             for item in sorted(os.scandir(folder), key=lambda item: item.name)
-            if item.is_dir() and not _is_stray(item.name)
+            if item.is_dir() and not is_stray(item.name)
         ]
         for folder in level:
             if folder.name.casefold() == name.casefold():

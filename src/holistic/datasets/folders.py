@@ -4,9 +4,11 @@ import functools
 from pathlib import Path
 
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
-from holistic.datasets.files import LABEL_ENDING, Matcher, by_id, folders_named, split_of, walk
+from holistic.datasets.files import LABEL_ENDING, Matcher, by_id, folders_named, split_of
+from holistic.datasets.label_images import fit_to_photo, read_depth, read_saliency
 from holistic.datasets.legend import Legend, read_legend
-from holistic.datasets.photos import Photo, fit_to_photo, read_depth, read_saliency
+from holistic.datasets.photos import Photo
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 
 _KINDS = {"masks": "mask", "depth": "depth", "saliency": "saliency"}

@@ -9,8 +9,9 @@ from pycocotools import mask as coco
 
 from holistic.datasets.catalogue import Catalogue, Entry, Options
 from holistic.datasets.drawings import Drawing, Outline, drawn_catalogue, usable_polygons
-from holistic.datasets.files import Matcher, by_id, read_json, split_of, walk
+from holistic.datasets.files import Matcher, by_id, read_json, split_of
 from holistic.datasets.photos import MAX_PIXELS, opened
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 
 

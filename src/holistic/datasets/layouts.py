@@ -4,8 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from holistic.datasets.coco import is_coco
-from holistic.datasets.files import LABEL_ENDING, find_folder, read_json, split_of, walk
+from holistic.datasets.files import LABEL_ENDING, find_folder, read_json, split_of
 from holistic.datasets.labelme import is_labelme
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 
 _FOLDERS = {
@@ -79,11 +80,11 @@ def _format(root: Path) -> dict[str, Any]:
     )
 
 
-def recognise(root: Path) -> dict[str, Any]:
-    """The config entry for a folder."""
+def recognise(root: Path, chosen: str | None = None) -> dict[str, Any]:
+    """The config entry for a folder, in the format that it seems to have or the `chosen` one."""
     if not root.is_dir():
         raise InputError(f"{root}: is not a folder")
-    entry = _format(root)
+    entry = _format(root) if chosen in (None, "folders") else {"format": chosen}
     sheets = _named([path for path in walk(root, {".csv", ".tsv"}) if path.parent == root], _SHEETS)
     if entry["format"] != "folders":
         sheets.pop("classes", None)

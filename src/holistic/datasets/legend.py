@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from holistic.datasets.label_images import read_label_image
 from holistic.datasets.masks import is_background, is_void, pack, palette_colour, runs, translate
-from holistic.datasets.photos import read_label_image
 from holistic.datasets.sheets import Row, read_sheet
 from holistic.errors import InputError, refuse
 from holistic.parallel import thread_map

@@ -92,15 +92,15 @@ def _annotate(
 
 def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
     """Photos that nobody labelled yet are not examples of anything."""
-    entries, unlabelled = [], []
+    entries = []
     for entry in sorted(catalogue.entries, key=lambda entry: entry.id):
         if any(map(entry.has, KINDS)) or entry.split == "boxes":
             entries.append(entry)
         elif entry.boxes and entry.split not in ("val", "test"):
             entries.append(replace(entry, split="boxes"))
         else:
-            unlabelled.append(entry.id)
-    if unlabelled:
+            catalogue.unlabelled.append(entry)
+    if unlabelled := [entry.id for entry in catalogue.unlabelled]:
         catalogue.notes.append(f"left out, since they have no labels: {some(unlabelled)}")
     if not entries and not catalogue.problems:
         raise InputError(f"{root}: has no labelled images. {' '.join(catalogue.notes)}")

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
-from holistic.datasets.files import walk
 from holistic.datasets.matlab import read_matlab
 from holistic.datasets.photos import Photo, read_photo
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 
 _END_OF_JPEG = b"\xff\xd9"

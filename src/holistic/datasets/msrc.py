@@ -8,13 +8,14 @@ import numpy as np
 from holistic.boxes import Boxes, extent
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import find_folder, read_text, require, require_folder
+from holistic.datasets.label_images import fit_to_photo, read_label_image
 from holistic.datasets.masks import (
     boxes_of_components,
     pack,
     translate,
 )
 from holistic.datasets.matlab import read_matlab
-from holistic.datasets.photos import Photo, fit_to_photo, read_label_image
+from holistic.datasets.photos import Photo
 from holistic.errors import InputError
 from holistic.sample import VOID, Category, object_positions
 

@@ -1,6 +1,7 @@
 """Photos and label images as they come from cameras and labelling tools."""
 
 import io
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,7 +57,7 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return np.ascontiguousarray(pixels)
 
 
-def _orientation(picture: Image.Image) -> int:
+def orientation_of(picture: Image.Image) -> int:
     # Pillow turns a TIFF by itself, and reports its size as turned.
     return 1 if picture.format == "TIFF" else picture.getexif().get(ExifTags.Base.Orientation, 1)
 
@@ -73,7 +74,7 @@ def _rgb(picture: Image.Image) -> np.ndarray:
 
 
 def photo_of(picture: Image.Image, side: int) -> Photo:
-    orientation = _orientation(picture)
+    orientation = orientation_of(picture)
     width, height = picture.size
     if max(width, height) >= 4 * side:
         # JPEG can decode straight to a half, a quarter or an eighth of its size.
@@ -88,50 +89,22 @@ def read_photo(path: Path, side: int, content: bytes | None = None) -> Photo:
         return photo_of(picture, side)
 
 
-def fit_to_photo(pixels: np.ndarray, photo: Photo, source: object) -> np.ndarray:
-    """A label image in the photo's upright frame, even if it was drawn on the stored pixels."""
-    if pixels.shape[:2] == photo.shape:
-        return pixels
-    if photo.orientation > 4 and pixels.shape[1::-1] == photo.shape:
-        return upright(pixels, photo.orientation)
-    raise InputError(
-        f"{source}: is {pixels.shape[1]}x{pixels.shape[0]}, "
-        f"but its photo is {photo.shape[1]}x{photo.shape[0]}"
-    )
+PhotoSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image | Photo
 
 
-def read_label_image(path: Path) -> tuple[np.ndarray, np.ndarray | None]:
-    """Values (height, width) or colours (height, width, 3), and the palette if there is one."""
-    with opened(path) as picture:
-        orientation = _orientation(picture)
-        palette = None
-        if picture.mode == "P":
-            pixels = np.asarray(picture)
-            colours = np.array(picture.getpalette() or [], np.uint8).reshape(-1, 3)
-            palette = np.pad(colours, ((0, 256 - len(colours)), (0, 0)))
-        elif picture.mode in ("L", "F") or picture.mode.startswith("I"):
-            pixels = np.asarray(picture)
-        elif picture.mode == "1":
-            pixels = np.asarray(picture.convert("L"))
-        elif picture.has_transparency_data:
-            rgba = np.asarray(picture.convert("RGBA"))
-            pixels = rgba[..., :3] * (rgba[..., 3:] > 0)
-        else:
-            pixels = np.asarray(picture.convert("RGB"))
-    return upright(pixels, orientation), palette
-
-
-def read_saliency(path: Path, photo: Photo) -> np.ndarray:
-    """True where a mask is nearer white than black. A 0/1 mask counts 1 as white."""
-    pixels, palette = read_label_image(path)
-    pixels = pixels if palette is None else palette[pixels]
-    level = pixels.max(axis=2) if pixels.ndim == 3 else pixels
-    return fit_to_photo(level > level.max() / 2, photo, path)
-
-
-def read_depth(path: Path, scale: float) -> np.ndarray:
-    """Metres on the file's own grid."""
-    pixels, palette = read_label_image(path)
-    if pixels.ndim == 3 or palette is not None:
-        raise InputError(f"{path}: a depth image must have one channel, not colours")
-    return pixels.astype(np.float32) * np.float32(scale)
+def as_photo(source: PhotoSource, side: int) -> Photo:
+    """A path, a file's content, an RGB or grey byte array, or a Pillow image."""
+    if isinstance(source, Photo):
+        return source
+    if isinstance(source, np.ndarray):
+        shaped = source.ndim >= 2 and source.size and source.shape[2:] in ((), (3,), (4,))
+        if source.dtype != np.uint8 or not shaped:
+            raise InputError(
+                f"an image array must be RGB or grey bytes, not {source.dtype} {source.shape}"
+            )
+        source = Image.fromarray(source)
+    if isinstance(source, Image.Image):
+        return photo_of(source, side)
+    if isinstance(source, bytes):
+        return read_photo(Path("the given bytes"), side, source)
+    return read_photo(Path(source), side)

@@ -6,23 +6,24 @@ from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.seeds import stable_hash
 from holistic.store.fingerprint import digest, files_fingerprint
 
-SHARD_PATTERN = r"(train|test|boxes)-\d+of\d+"
+SHARD_PATTERN = r"\d+of\d+"
 SPLIT_PATTERN = r"(test|validation|fold\d+|all)(-\d+)?"
 
 
+def used_entries(entries: Sequence[Entry], evaluate_on: str) -> list[Entry]:
+    """Those that a run opens. A validation run leaves the test photos out."""
+    return [entry for entry in entries if evaluate_on == "test" or entry.split != "test"]
+
+
 def shard_entries(entries: Sequence[Entry], size: int) -> dict[str, list[Entry]]:
-    """Shards such as `train-1of4`, by a hash of the id. Test images have shards of their own.
+    """Shards such as `1of4`, by a hash of the id.
 
     The count is a power of two, so that it seldom changes as images are added.
     """
+    count = 1 << (max(len(entries) - 1, 0) // size).bit_length()
     shards: dict[str, list[Entry]] = {}
-    for part in ("train", "test", "boxes"):
-        own = [e for e in entries if (e.split if e.split in ("test", "boxes") else "train") == part]
-        count = 1 << (max(len(own) - 1, 0) // size).bit_length()
-        for entry in own:
-            shards.setdefault(f"{part}-{stable_hash(entry.id) % count + 1}of{count}", []).append(
-                entry
-            )
+    for entry in entries:
+        shards.setdefault(f"{stable_hash(entry.id) % count + 1}of{count}", []).append(entry)
     return dict(sorted(shards.items()))
 
 

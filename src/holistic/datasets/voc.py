@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 from holistic.boxes import Boxes
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import find_folder, read_text, require, require_folder
+from holistic.datasets.label_images import fit_to_photo, read_label_image
 from holistic.datasets.masks import palette_colour, translate
-from holistic.datasets.photos import Photo, fit_to_photo, read_label_image
+from holistic.datasets.photos import Photo
 from holistic.errors import InputError
 from holistic.sample import VOID, Category
 

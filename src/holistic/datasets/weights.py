@@ -1,7 +1,8 @@
-"""Fetching a backbone's weights from a model hub or a local folder."""
+"""Finding a backbone's weights on a model hub or in a local folder, and copying them."""
 
 import json
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
 from holistic.errors import InputError
@@ -15,23 +16,48 @@ def weight_files(folder: Path) -> list[Path]:
     return [path for pattern in _FILES for path in sorted(folder.glob(pattern))]
 
 
-def fetch_backbone(name: str, revision: str, target: str) -> None:
-    """Only JSON and safetensors files are taken, since they cannot carry code."""
-    from huggingface_hub import snapshot_download  # Part of the deep extra.
+@dataclass(frozen=True)
+class BackboneFiles:
+    """A `folder` of weights, and the `name` and exact `revision` that they were found under."""
 
-    if (source := Path(name).expanduser()).is_dir():
-        revision = f"local-{files_fingerprint(weight_files(source))}"
-    else:
+    folder: Path
+    name: str
+    revision: str
+
+    @classmethod
+    def of_copy(cls, folder: Path) -> "BackboneFiles":
+        """Those that `copy_to` wrote."""
         try:
-            source = Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
+            source = json.loads((folder / "source.json").read_bytes())
+            return cls(folder, source["name"], source["revision"])
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(f"{folder / 'source.json'}: is missing or damaged ({error})") from None
+
+    @property
+    def source(self) -> dict[str, str]:
+        return {"name": self.name, "revision": self.revision}
+
+    def copy_to(self, target: str | Path) -> None:
+        with atomic(target) as partial:
+            write_text(partial / "source.json", json.dumps(self.source))
+            for path in weight_files(self.folder):
+                shutil.copyfile(path, partial / path.name)
+
+
+def find_backbone(name: str, revision: str) -> BackboneFiles:
+    """Only JSON and safetensors files are downloaded, since they cannot carry code."""
+    if (folder := Path(name).expanduser()).is_dir():
+        revision = f"local-{files_fingerprint(weight_files(folder))}"
+    else:
+        from huggingface_hub import snapshot_download  # Part of the deep extra.
+
+        try:
+            folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
         except (OSError, ValueError) as error:
             raise InputError(
                 f"backbone {name}: is no folder, and could not be downloaded ({error})"
             ) from None
-        revision = source.name
-    if not any(path.suffix == ".safetensors" for path in weight_files(source)):
+        revision = folder.name
+    if not any(path.suffix == ".safetensors" for path in weight_files(folder)):
         raise InputError(f"backbone {name}: has no weights in the safetensors format")
-    with atomic(target) as partial:
-        write_text(partial / "source.json", json.dumps({"name": name, "revision": revision}))
-        for path in weight_files(source):
-            shutil.copyfile(path, partial / path.name)
+    return BackboneFiles(folder, name, revision)

@@ -6,7 +6,8 @@ import yaml
 
 from holistic.datasets.catalogue import Catalogue, Entry, Options
 from holistic.datasets.drawings import Drawing, Outline, drawn_catalogue, usable_polygons
-from holistic.datasets.files import Matcher, by_id, read_text, split_of, walk
+from holistic.datasets.files import Matcher, by_id, read_text, split_of
+from holistic.datasets.walking import walk
 from holistic.errors import InputError
 
 

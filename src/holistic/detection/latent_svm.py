@@ -14,6 +14,7 @@ from holistic.detection.roots import placements_at, root_responses, shortlist
 from holistic.detection.whitening import Background
 from holistic.features.hog import Pyramid, hog_pyramid
 from holistic.learners.linear import fit_svms
+from holistic.progress import track
 from holistic.sample import Sample, some_of
 from holistic.seeds import stable_hash
 
@@ -194,7 +195,7 @@ def fit_part_models(
     supports: list[list[np.ndarray]] = [[] for _ in models]
     for number in range(rounds):
         examples = [_Examples((seed, number, index)) for index in range(len(models))]
-        for sample in samples:
+        for sample in track(samples, 1 / rounds):
             pyramid = hog_pyramid(sample.image)
             if sample.id not in searches:
                 searches[sample.id] = _plan_search(sample, pyramid, models)

@@ -9,10 +9,10 @@ import numpy as np
 from holistic.boxes import area, extent, overlap, rescale
 from holistic.detection.detections import Detections, small_mask, suppress
 from holistic.features.patches import Patches
+from holistic.features.scores import PixelScores
 from holistic.learners.network import Network, Schedule, fit_network
 from holistic.sample import Sample, resize_labels
 from holistic.seeds import generator
-from holistic.unaries.pixels import PixelScores
 
 _OUTWARDS = np.array([-1, -1, 1, 1])
 _PATCHES_AN_OBJECT = 150

@@ -1,7 +1,7 @@
 """Accuracy against the number of segments, and against time spent on training and on inference."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -10,22 +10,30 @@ from holistic.crf.graph import Graph
 from holistic.crf.learning import Learned
 from holistic.crf.search import solve
 from holistic.evaluation.measures import segmentation_measures
+from holistic.evaluation.outcomes import Outcome
+from holistic.features.scores import PixelScores
+from holistic.folds import Role, members
 from holistic.joint.evidence import Evidence
-from holistic.joint.model import JointModel
+from holistic.joint.model import BELIEF_TOLERANCE, JointModel
 from holistic.joint.potentials import build_graph
 from holistic.parallel import thread_map
-from holistic.sample import Sample
+from holistic.sample import VOID, Sample
+from holistic.seeds import stable_hash
 from holistic.segments.hierarchy import Segmenter
 from holistic.segments.pooling import count_pairs, merge, pool
 from holistic.segments.regions import Regions
-from holistic.unaries.pixels import PixelScores
 
-MOST_IMAGES = 260
+_MOST_IMAGES = 260
 _SEGMENT_COUNTS = (3, 6, 19, 65, 250)
 _SWEEPS = (0, 2, 5, 15, 60)
 _CHECKPOINTS = 5
 
 Point = tuple[str, str, float, float, float]
+
+
+def curve_images(roles: Mapping[str, Role]) -> list[str]:
+    """A bounded sample of the scored images."""
+    return sorted(members(roles, "test"), key=stable_hash)[:_MOST_IMAGES]
 
 
 def accuracies(confusions: Sequence[np.ndarray], classes: int) -> tuple[float, float]:
@@ -43,7 +51,7 @@ def _confusion(labels: np.ndarray, class_areas: np.ndarray) -> np.ndarray:
 def threshold_points(
     samples: Sequence[Sample], scores: Sequence[PixelScores], segmenter: Segmenter
 ) -> Iterator[Point]:
-    classes = scores[0].surprise.shape[2]
+    classes = scores[0].negative_log.shape[2]
 
     def cuts(pair: tuple[Sample, PixelScores]) -> list[np.ndarray]:
         tree = segmenter.hierarchy(pair[0].image, pair[1])
@@ -89,12 +97,30 @@ def time_points(
 
     def most_likely(sweeps: int) -> Callable[[Graph], np.ndarray]:
         return lambda graph: np.array(
-            [b.argmax() for b in marginals(graph, sweeps=sweeps, tolerance=3e-3).beliefs]
+            [
+                b.argmax()
+                for b in marginals(graph, sweeps=sweeps, tolerance=BELIEF_TOLERANCE).beliefs
+            ]
         )
 
     for step in np.unique(np.geomspace(1, len(learned.path), _CHECKPOINTS).round().astype(int) - 1):
         _, *scores = run(learned.path[step], lambda graph: solve(graph, 100).labels)
         yield "training_time", "full model", learned.seconds[step], scores[0], scores[1]
     for sweeps in _SWEEPS:
-        yield "inference_time", "message passing", *run(model.crf.weights, most_likely(sweeps))
-    yield "inference_time", "proven MAP", *run(model.crf.weights, lambda graph: solve(graph).labels)
+        yield (
+            "inference_time",
+            "message passing",
+            *run(model.crf.weight_vector, most_likely(sweeps)),
+        )
+    yield (
+        "inference_time",
+        "proven MAP",
+        *run(model.crf.weight_vector, lambda graph: solve(graph).labels),
+    )
+
+
+def learning_point(series: str, roles: Sequence[Role], outcomes: Sequence[Outcome]) -> Point:
+    """The accuracy of a model that was trained on the photos that `roles` names."""
+    confusions = [np.asarray(outcome.confusion) for outcome in outcomes]
+    photos = sum(role.part == "train" for role in roles)
+    return "learning_curve", series, photos, *accuracies(confusions, VOID)

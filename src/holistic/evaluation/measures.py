@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from holistic.evaluation.outcomes import BoxOutcome, Outcome
+from holistic.evaluation.outcomes import BoxOutcome, Outcome, RowKey
 from holistic.evaluation.precision import average_precision, recall_at
 from holistic.evaluation.tables import (
     Measure,
@@ -33,17 +33,15 @@ _ORDER = (
     *_JOINT_METHODS,
 )
 
-Row = tuple[str, str | None]
-
 
 def _per_class(
-    task: str, row: Row, metric: str, names: Sequence[str], values: np.ndarray
+    task: str, row: RowKey, metric: str, names: Sequence[str], values: np.ndarray
 ) -> Measure:
     return Measure(task, *row, metric, class_mean(values), dict(zip(names, values.T, strict=True)))
 
 
 def segmentation_measures(
-    row: Row, confusions: Sequence[np.ndarray], names: Sequence[str], weights: np.ndarray
+    row: RowKey, confusions: Sequence[np.ndarray], names: Sequence[str], weights: np.ndarray
 ) -> Iterator[Measure]:
     """A class that no scored image shows has no figure, and is left out of the means."""
     counts = np.zeros((3, len(confusions), VOID + 1))
@@ -62,7 +60,7 @@ def segmentation_measures(
 
 def accuracy_measure(
     task: str,
-    row: Row,
+    row: RowKey,
     true: Sequence[str | None],
     predicted: Sequence[str | None],
     weights: np.ndarray,
@@ -111,7 +109,7 @@ class _Ranking:
 
 
 def _detection_measures(
-    rows: Mapping[Row, Sequence[Outcome]], classes: Sequence[Category], weights: np.ndarray
+    rows: Mapping[RowKey, Sequence[Outcome]], classes: Sequence[Category], weights: np.ndarray
 ) -> Iterator[Measure]:
     """Baselines get their recall at the full model's false positives, class by class."""
     labels = [k for k, category in enumerate(classes) if category.is_object]
@@ -138,9 +136,9 @@ def _detection_measures(
             yield _per_class("detection", row, metric, names, np.column_stack(values))
 
 
-def _by_row(outcomes: Sequence[Outcome]) -> dict[Row, list[Outcome]]:
+def _by_row(outcomes: Sequence[Outcome]) -> dict[RowKey, list[Outcome]]:
     """Each method's outcomes in order of id, baselines first."""
-    rows: dict[Row, list[Outcome]] = {}
+    rows: dict[RowKey, list[Outcome]] = {}
     for outcome in sorted(outcomes, key=lambda outcome: outcome.id):
         rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
     place = {method: index for index, method in enumerate(_ORDER)}
@@ -181,32 +179,76 @@ def _confusion_frame(outcomes: Sequence[Outcome], classes: Sequence[Category]) -
 
 def _counts_frame(outcomes: Sequence[Outcome], classes: Sequence[Category]) -> pd.DataFrame:
     """How many scored images, pixels and boxes each class's figures rest on."""
-    counts = np.zeros((3, len(classes)), np.int64)
+    counts = np.zeros((4, len(classes)), np.int64)
     for outcome in outcomes:
         if outcome.confusion is not None:
             pixels = np.bincount(outcome.confusion[:, 0], outcome.confusion[:, 2], len(classes))
             counts[:2] += np.array([pixels > 0, pixels], np.int64)
         if outcome.ranked:
             counts[2] += np.bincount(outcome.ranked.objects, minlength=len(classes))
-    columns = dict(zip(("images", "pixels", "boxes"), counts, strict=True))
+            counts[3] += np.bincount(outcome.ranked.difficult, minlength=len(classes))
+    columns = dict(zip(("images", "pixels", "boxes", "difficult"), counts, strict=True))
     return pd.DataFrame({"label": [category.name for category in classes], **columns})
+
+
+def of_best_model(lists: Sequence[Sequence[Outcome]]) -> list[Outcome]:
+    """One outcome an image: the full model's or, if it is not there, the first row's."""
+    rows = _by_row([outcome for outcomes in lists for outcome in outcomes])
+    return rows.get(("full", None)) or next(iter(rows.values()))
+
+
+def unscored(name: str, lists: Sequence[Sequence[Outcome]]) -> list[str]:
+    """Sentences on the photos and objects that do not count in a table, and why."""
+    outcomes = of_best_model(lists)
+    void = sum(o.confusion is not None and not len(o.confusion) for o in outcomes)
+    nameless = sum(o.true_scene is None for o in outcomes) if any(o.scene for o in outcomes) else 0
+    boxes = [o.ranked for o in outcomes if o.ranked]
+    difficult = sum(len(image.difficult) for image in boxes)
+    objects = difficult + sum(len(image.objects) for image in boxes)
+    sentences = {
+        "segmentation": (void, len(outcomes), "photos have only void pixels"),
+        "scene": (nameless, len(outcomes), "photos have no scene label"),
+        "detection": (difficult, objects, "objects are marked difficult or as a crowd"),
+    }
+    return [
+        f"{count} of {whole} {reason}, and do not count in {task} scores."
+        for task, (count, whole, reason) in sentences.items()
+        if count and (name == task or name not in sentences)
+    ]
+
+
+def _all_measures(
+    lists: Sequence[Sequence[Outcome]],
+    classes: Sequence[Category],
+    seed: int,
+    tasks: Collection[str],
+) -> tuple[list[Measure], int]:
+    """The measures, and the number of folds."""
+    weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
+    outcomes = [outcome for outcomes in lists for outcome in outcomes]
+    return list(_measures(outcomes, classes, weighting.weights, tasks)), weighting.folds
+
+
+def joint_tables(
+    lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
+) -> dict[str, pd.DataFrame]:
+    """Each task's table, with `gains`, `confusion` and `counts`. No list mixes splits."""
+    measures, folds = _all_measures(lists, classes, seed, _BASELINES)
+    tables = {
+        task: long_table([m for m in measures if m.task == task], folds) for task in _BASELINES
+    }
+    return tables | {
+        "gains": gains_table(measures, _BASELINES, _JOINT_METHODS),
+        "confusion": _confusion_frame(of_best_model(lists), classes),
+        "counts": _counts_frame(of_best_model(lists), classes),
+    }
 
 
 def joint_table(
     name: str, lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
 ) -> pd.DataFrame:
-    """A task's table, or `gains`, `sweep`, `confusion` or `counts`. No list mixes splits."""
-    outcomes = [outcome for outcomes in lists for outcome in outcomes]
-    if name in ("confusion", "counts"):
-        best = [o for o in outcomes if (o.method, o.variant) == ("full", None)] or outcomes
-        return (_confusion_frame if name == "confusion" else _counts_frame)(best, classes)
-    weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
-    measures = list(
-        _measures(
-            outcomes, classes, weighting.weights, [name] if name in _BASELINES else _BASELINES
-        )
+    """One task's table, or the `sweep` table, which has every task's summaries."""
+    table = long_table(
+        *_all_measures(lists, classes, seed, _BASELINES if name == "sweep" else [name])
     )
-    if name == "gains":
-        return gains_table(measures, _BASELINES, _JOINT_METHODS)
-    table = long_table(measures, weighting.folds)
     return table[table["label"].isna()].reset_index(drop=True) if name == "sweep" else table

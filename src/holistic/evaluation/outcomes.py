@@ -9,18 +9,29 @@ from holistic.sample import VOID, Sample
 from holistic.segments.enlarging import enlarge
 from holistic.segments.pooling import count_pairs
 
+RowKey = tuple[str, str | None]
+"""A table row's method and variant."""
+
+
+def row_key(name: str) -> RowKey:
+    """From a row's name, such as `full.tau=20`."""
+    method, _, variant = name.partition(".")
+    return method, variant or None
+
 
 @dataclass(frozen=True)
 class BoxOutcome:
     """Boxes in one ranking: each one's `label`, `score` and `hit` (-1 on a difficult object).
 
-    `objects` holds the label of each object that could have been found.
+    `objects` holds the label of each object that could have been found, and `difficult` of each
+    that its labeller excused.
     """
 
     label: np.ndarray
     score: np.ndarray
     hit: np.ndarray
     objects: np.ndarray
+    difficult: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -54,4 +65,5 @@ def box_outcome(
 ) -> BoxOutcome:
     truth = sample.boxes
     hit = match(corners, label, score, truth)
-    return BoxOutcome(label, score.astype(float), hit, truth.label[~truth.difficult])
+    objects, difficult = truth.label[~truth.difficult], truth.label[truth.difficult]
+    return BoxOutcome(label, score.astype(float), hit, objects, difficult)

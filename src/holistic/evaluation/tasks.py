@@ -8,12 +8,12 @@ import pandas as pd
 
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, decode_scores, fit_module, module_scores
-from holistic.evaluation.measures import Row, accuracy_measure
+from holistic.evaluation.measures import accuracy_measure
+from holistic.evaluation.outcomes import RowKey
 from holistic.evaluation.tables import Measure, Weighting, gains_table, long_table, ratio
 from holistic.parallel import thread_map
 from holistic.sample import Sample
 from holistic.tasks.inputs import TASKS, task_labels
-from holistic.tasks.saliency import ACHANTA
 from holistic.tasks.target import Modules, TaskImages, depth_map, saliency_map
 
 METHODS = (
@@ -47,7 +47,7 @@ class TaskOutcome:
 
 
 def task_outcomes(
-    modules: Modules, row: Row, samples: Sequence[Sample], scores: np.ndarray
+    modules: Modules, row: RowKey, samples: Sequence[Sample], scores: np.ndarray
 ) -> list[TaskOutcome]:
     task, classes = modules.target, modules.classes[modules.target]
 
@@ -70,6 +70,8 @@ def first_layer_outcomes(
     modules: Modules, training: TaskImages, scored: TaskImages, seed: int
 ) -> Iterator[TaskOutcome]:
     """The base model, chance and, for classic saliency, the module on Achanta's features."""
+    if not scored.samples:
+        return
     task = modules.target
     inputs = modules.inputs(scored.images)
     samples = list(scored.samples.values())
@@ -84,18 +86,28 @@ def first_layer_outcomes(
         )
     if task == "saliency":
         yield from task_outcomes(modules, ("chance", None), samples, np.full_like(base, -1))
-        if not training.images.deep:
-            own = training.images.stacked(task)[..., :ACHANTA]
+        if (own := training.images.achanta()) is not None:
             labels = task_labels(task, list(training.samples.values()), own.shape[1:3])
             module = fit_module(TASKS[task], Data({task: own}, labels), seed)
-            scores = module_scores(module, inputs[task][..., :ACHANTA], np.array([False, True]))
+            scores = module_scores(
+                module, inputs[task][..., : own.shape[-1]], np.array([False, True])
+            )
             yield from task_outcomes(modules, ("base", "features=achanta"), samples, scores)
 
 
+def second_layer_outcomes(
+    modules: Modules, stack: Stack, row: RowKey, scored: TaskImages
+) -> list[TaskOutcome]:
+    if not scored.samples:
+        return []
+    scores = modules.scores(modules.inputs(scored.images), stack)
+    return task_outcomes(modules, row, list(scored.samples.values()), scores)
+
+
 def _task_measures(
-    outcomes: Sequence[TaskOutcome], stacks: Sequence[tuple[Row, Stack]], weighting: Weighting
+    outcomes: Sequence[TaskOutcome], stacks: Sequence[tuple[RowKey, Stack]], weighting: Weighting
 ) -> Iterator[Measure]:
-    rows: dict[Row, list[TaskOutcome]] = {}
+    rows: dict[RowKey, list[TaskOutcome]] = {}
     for outcome in sorted(
         outcomes, key=lambda outcome: (METHODS.index(outcome.method), outcome.id)
     ):
@@ -123,12 +135,12 @@ def _task_measures(
             )
 
 
-def cascade_table(
-    name: str,
-    results: Sequence[tuple[Sequence[Sequence[TaskOutcome]], Sequence[tuple[Row, Stack]]]],
-    seed: int,
-) -> pd.DataFrame:
-    """`results` holds each task's outcomes, a list for each row and split, and its stacks."""
+TaskResults = tuple[Sequence[Sequence[TaskOutcome]], Sequence[tuple[RowKey, Stack]]]
+"""One task's outcomes, a list for each row and split, and each row's second layers."""
+
+
+def cascade_table(name: str, results: Sequence[TaskResults], seed: int) -> pd.DataFrame:
+    """The `gains` over each task's base model, or for any other name, the figures themselves."""
     frames = []
     for lists, stacks in results:
         weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)

@@ -27,3 +27,10 @@ class Patches:
         """The summary and the mean patch, as one unit vector."""
         halves = self.summary.astype(np.float32), self.grid.mean(axis=(0, 1))
         return np.concatenate([half / np.linalg.norm(half) for half in halves]) / np.float32(2**0.5)
+
+
+@dataclass(frozen=True)
+class Description:
+    """What a feature set keeps of a photo: a backbone's `patches`, or nothing."""
+
+    patches: Patches | None = None

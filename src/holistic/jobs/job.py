@@ -1,69 +1,146 @@
 """What every workflow script needs: its log, its thread limit, its settings and its files."""
 
+import atexit
 import functools
 import json
 import logging
 import os
 import sys
+import threading
+import time
 import traceback
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any, TextIO, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
+import psutil
+from pydantic import BaseModel
 
+from holistic import progress
 from holistic.errors import InputError
 from holistic.folds import Role, members
-from holistic.parallel import limit_libraries, thread_map
+from holistic.jobs.events import announce, job_name
+from holistic.parallel import limit_libraries
 from holistic.sample import Category
 from holistic.store import parquet
+from holistic.store.fingerprint import digest, folder_fingerprint
 
 Record = TypeVar("Record")
+Typed = TypeVar("Typed", bound=BaseModel)
+
+_SECONDS_BETWEEN_EVENTS = 0.3
+
+log = logging.getLogger(__name__)
 
 
-def _log_to(path: str) -> TextIO:
-    """Send all output to the log. The cause of a failure goes to the console as well."""
-    console = os.fdopen(os.dup(2), "w", errors="backslashreplace")
-    with Path(path).open("w") as log:
-        for stream in (1, 2):
-            os.dup2(log.fileno(), stream)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("holistic").setLevel(logging.INFO)
+class _Reporter:
+    """Passes a job's progress on to `holistic run`."""
 
-    def report(
-        kind: type[BaseException], error: BaseException, trace: TracebackType | None
-    ) -> None:
-        traceback.print_exception(kind, error, trace)
-        cause = error if isinstance(error, InputError) else f"{error!r}; see {path}"
-        print(f"\n{cause}\n", file=console, flush=True)
+    def __init__(self, name: str, subject: str) -> None:
+        self.name = name
+        self._subject = subject
+        self._done = 0.0
+        self._last = ("", 0.0)
+        self._lock = threading.Lock()
 
-    sys.excepthook = report
-    return console
+    def __call__(self, title: str, share: float) -> None:
+        with self._lock:
+            self._done += share
+            if title != self._last[0] or time.monotonic() > self._last[1] + _SECONDS_BETWEEN_EVENTS:
+                self._last = (title, time.monotonic())
+                announce(self.name, title=f"{self._subject}: {title}".lstrip(": "), done=self._done)
 
 
 class Job:
-    """Inputs are named as in the rule. Records of images come sorted by id."""
+    """Inputs and outputs are named as in the rule. Records of images come sorted by id."""
 
     def __init__(self, snakemake: Any) -> None:
-        self.console = _log_to(snakemake.log[0])
-        os.environ["HOLISTIC_THREADS"] = str(snakemake.threads)
-        limit_libraries()
         self.input = snakemake.input
         self.output = snakemake.output
         self.wildcards = snakemake.wildcards
-        stage = json.loads(snakemake.params.stage)
-        self.settings: dict[str, Any] = stage["settings"]
-        parquet.provenance.update(stage, rule=snakemake.rule)
+        self._log = snakemake.log[0]
+        self._started = time.time()
+        self._seconds_on_files = 0.0
+        self._failed = False
+        self.console = os.fdopen(os.dup(2), "w", errors="backslashreplace")
+        with Path(self._log).open("w") as file:
+            for stream in (1, 2):
+                os.dup2(file.fileno(), stream)
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("holistic").setLevel(logging.INFO)
+        os.environ["HOLISTIC_THREADS"] = str(snakemake.threads)
+        limit_libraries()
+
+        recipe = json.loads(snakemake.params.recipe)
+        self.settings: dict[str, Any] = recipe["settings"]
+        parquet.provenance.update(
+            recipe, rule=snakemake.rule, recipe=digest([snakemake.params.recipe])
+        )
+        subject = " ".join(filter(None, map(self.wildcards.get, ("name", "task", "split"))))
+        self._reporter = _Reporter(job_name(snakemake.rule, self._log), subject)
+        progress.listen(self._reporter, snakemake.rule.replace("_", " "))
+        self._reporter(snakemake.rule.replace("_", " "), 0.0)
+        sys.excepthook = self._report_failure
+        atexit.register(self._report_end, snakemake.resources.get("mem_mb"))
         if self.input.get("classes"):
             parquet.class_names[:] = [category.name for category in self.classes]
+
+    def _report_failure(
+        self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
+    ) -> None:
+        """The traceback goes to the log, and the cause to the console as well."""
+        self._failed = True
+        cause = str(error) if isinstance(error, InputError) else f"{error!r}; see {self._log}"
+        announce(self._reporter.name, error=cause)
+        print(f"\n{cause}\n", file=self.console, flush=True)
+        traceback.print_exception(kind, error, trace)
+
+    def _report_end(self, declared: int | None) -> None:
+        if self._failed:
+            return
+        announce(self._reporter.name, done=1.0)
+        starting = self._started - psutil.Process().create_time()
+        log.info(
+            "Seconds: %.2f starting, %.2f on files, %.2f in all. MB: %d at most, %s declared.",
+            starting,
+            self._seconds_on_files,
+            starting + time.time() - self._started,
+            _peak_megabytes(),
+            declared,
+        )
+
+    @contextmanager
+    def _on_files(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._seconds_on_files += time.perf_counter() - began
+
+    @contextmanager
+    def logging_to(self, path: str) -> Iterator[None]:
+        """Copy what the library logs meanwhile into a log of its own."""
+        handler = logging.FileHandler(path, "w", "utf-8", errors="backslashreplace")
+        logging.getLogger("holistic").addHandler(handler)
+        yield
+        logging.getLogger("holistic").removeHandler(handler)
+
+    def typed(self, kind: type[Typed]) -> Typed:
+        """The job's settings that are fields of `kind`."""
+        return kind(
+            **{key: self.settings[key] for key in kind.model_fields if key in self.settings}
+        )
 
     def paths(self, name: str) -> list[str]:
         found = self.input.get(name) or []
         return [found] if isinstance(found, str) else list(found)
 
+    def by_file(self, name: str, kind: type[Record]) -> list[list[Record]]:
+        with self._on_files():
+            return [parquet.read_records(path, kind) for path in self.paths(name)]
+
     def records(self, name: str, kind: type[Record]) -> list[Record]:
-        return [record for path in self.paths(name) for record in parquet.read_records(path, kind)]
+        return [record for records in self.by_file(name, kind) for record in records]
 
     def record(self, name: str, kind: type[Record]) -> Record:
         """The only record or, of models by fold, the one fitted on everything."""
@@ -78,39 +155,40 @@ class Job:
 
     @functools.cached_property
     def roles(self) -> dict[str, Role]:
-        return parquet.read_by_id(self.paths("roles"), Role)
+        return self.images("roles", Role)
 
     def images(
         self, name: str, kind: type[Record], only: Iterable[str] | None = None
     ) -> dict[str, Record]:
-        """Records by image: of `only` some, or else of all that the split trains on or scores."""
-        if only is None and self.input.get("roles"):
-            only = members(self.roles, "train", "test")
-        return parquet.read_by_id(self.paths(name), kind, only)
+        """Records by image, of all or of `only` some."""
+        with self._on_files():
+            return parquet.read_by_id(self.paths(name), kind, only)
 
-    def training(self, name: str, kind: type[Record]) -> list[Record]:
-        return list(self.images(name, kind, members(self.roles, "train")).values())
+    def ids(self, name: str) -> list[list[str]]:
+        """The images of each file."""
+        return [parquet.read_arrow(path, ["id"])["id"].to_pylist() for path in self.paths(name)]
 
     def scored(self, name: str, kind: type[Record]) -> dict[str, Record]:
         return self.images(name, kind, members(self.roles, "test"))
 
-    @property
-    def fold(self) -> np.ndarray:
-        """The inner fold of each training image."""
-        return np.array([self.roles[name].fold for name in members(self.roles, "train")])
+    def write(self, name: str, *records: Any) -> None:
+        with self._on_files():
+            parquet.write_records(self.output[name], records)
 
-    def held_out(self, name: str, kind: type[Record]) -> Callable[[str], Record]:
-        """For each image, the model that was fitted without it."""
-        models = self.records(name, kind)
-        return lambda image: models[self.roles[image].fold]
+    def write_images(self, name: str, records: Mapping[str, Any], **metadata: Any) -> None:
+        with self._on_files():
+            parquet.write_by_id(self.output[name], records, **metadata)
 
-    def write(self, *records: Any, to: str | None = None) -> None:
-        parquet.write_records(self.output[to or 0], records)
+    def write_receipt(self, about: str, folder: str | Path | None = None) -> None:
+        """Record the recipe of outputs that are not Parquet, and the files of any `folder`."""
+        files = {"folder": str(folder), "files": folder_fingerprint(Path(folder))} if folder else {}
+        parquet.write_receipt(self.output.receipt, about, **files)
 
-    def write_each(
-        self, images: Iterable[str], function: Callable[[str], Any], to: str | None = None
-    ) -> None:
-        names = list(images)
-        parquet.write_by_id(
-            self.output[to or 0], dict(zip(names, thread_map(function, names), strict=True))
-        )
+
+def _peak_megabytes() -> float:
+    if sys.platform == "win32":
+        return psutil.Process().memory_info().peak_wset / 2**20
+    import resource
+
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20

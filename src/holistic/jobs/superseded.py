@@ -1,22 +1,68 @@
-"""Removing intermediates that a changed data set no longer has. Snakemake only overwrites."""
+"""Removing results that a clean build would not have. Snakemake only overwrites."""
 
-import re
-import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
-from holistic.datasets.shards import SHARD_PATTERN, SPLIT_PATTERN
+from holistic.config.project import Project
+from holistic.config.targets import optional_files, result_files
+from holistic.datasets.shards import model_split
+from holistic.store.cache import PhotoCache
+from holistic.store.parquet import read_metadata
+
+Wildcards = Mapping[str, str]
+Producer = Callable[[Path], Wildcards | None]
+"""The wildcards with which a rule would write a file, or None if no rule does."""
 
 
-def remove_other_shards(steps: Path, shards: Collection[str]) -> None:
-    """Beside the current ones, they would count images twice in a query over a folder."""
-    for path in steps.rglob("*.parquet"):
-        if re.fullmatch(SHARD_PATTERN, path.stem) and path.stem not in shards:
+def _is_current(project: Project, wildcards: Wildcards) -> bool:
+    """Beside the current shards or splits, others would count images twice in a query."""
+    name, features = wildcards["name"], wildcards["features"]
+    if "dataset" in wildcards and wildcards["dataset"] not in project.tasks(name).values():
+        return False
+    if "shard" in wildcards:
+        return wildcards["shard"] in project.shards(wildcards.get("dataset", name), features)
+    if (task := wildcards.get("task")) and task not in project.tasks(name):
+        return False
+    if "split" in wildcards:
+        splits = project.splits(name, features, task)
+        return wildcards["split"].partition("-")[0] in (*splits, model_split(splits))
+    return True
+
+
+def remove_old_steps(project: Project, name: str, features: str, producer: Producer) -> None:
+    """Remove intermediates of no rule, shard or split of today, and their share of the cache."""
+    steps = project.result_folder(name, features) / "steps"
+    for path in list(steps.rglob("*.parquet")):
+        wildcards = producer(path)
+        if wildcards is None or not _is_current(project, wildcards):
             path.unlink()
+    for path in sorted(steps.rglob("*/"), reverse=True):
+        if not any(path.iterdir()):
+            path.rmdir()
+    shared = project.results / name / features
+    checks = shared.glob("**/steps/*checks/*.parquet")
+    used = {key for path in checks for key in read_metadata(path).get("cached", [])}
+    PhotoCache(shared / "cache").keep_only(used)
 
 
-def remove_other_splits(steps: Path, splits: Collection[str]) -> None:
-    """Such as `test`, once a data set has folds instead."""
-    for path in steps.iterdir():
-        if (split := re.fullmatch(SPLIT_PATTERN, path.name)) and split[1] not in splits:
-            shutil.rmtree(path)
+def remove_old_results(project: Project, name: str, features: str, asked: Collection[Path]) -> None:
+    """Remove tables and figures that its labels and settings no longer give, unless `asked` for."""
+    folder = project.result_folder(name, features)
+    for file in set(optional_files()) - set(result_files(project, name, features)):
+        if folder / file not in asked:
+            (folder / file).unlink(missing_ok=True)
+
+
+def remove_superseded(
+    project: Project,
+    jobs: Iterable[tuple[str, Wildcards]],
+    asked: Collection[Path],
+    producer: Producer,
+) -> None:
+    """After a run of `jobs`, each a rule name with wildcards, that was `asked` for some files."""
+    touched = {(rule, w["name"], w["features"]) for rule, w in jobs if "features" in w}
+    for name, features in {(name, features) for _, name, features in touched}:
+        remove_old_steps(project, name, features, producer)
+    for rule, name, features in touched:
+        if rule.endswith("_report"):
+            remove_old_results(project, name, features, asked)

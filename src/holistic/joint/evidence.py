@@ -1,5 +1,6 @@
 """Everything that the joint model observes of one image, and the true states of its variables."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,13 @@ import numpy as np
 from holistic.boxes import match, overlap
 from holistic.detection.detections import Detections
 from holistic.detection.rescoring import Rescorer, gather_candidates
+from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.sample import Sample
-from holistic.scenes.classifier import SceneClassifier, SceneFeatures
 from holistic.segments.regions import Regions
 from holistic.unaries.unary import Unary
+
+_LEAST_LOGIT = -5.0
+"""A box that is under 1% likely gets no variable."""
 
 
 @dataclass(frozen=True)
@@ -38,28 +42,34 @@ class Evidence:
     masked: np.ndarray
     around: np.ndarray
 
+    @property
+    def detected(self) -> np.ndarray:
+        """Which boxes the detector found. The others, which regions proposed, have no margin."""
+        return self.margin > 0
+
 
 def gather_evidence(
     regions: Regions,
     unary: Unary,
-    scene: SceneFeatures,
+    presence_scores: np.ndarray,
+    scene_scores: np.ndarray,
     detections: Detections,
-    classifier: SceneClassifier,
     rescorer: Rescorer,
 ) -> Evidence:
+    """The evidence, with a variable for each of the most likely boxes."""
     candidates = gather_candidates(detections, regions, unary, rescorer.proposed)
-    boxes, (context, supported) = candidates.boxes, rescorer(candidates)
+    boxes = candidates.boxes
+    context, supported = rescorer(candidates)
     # A box that the unaries contradict may be the one that corrects them, so either score admits.
-    promise = np.maximum(context, supported)
-    variable = np.sort(
-        np.argsort(-promise, kind="stable")[: min(rescorer.most_boxes, (promise > -5).sum())]
-    )
+    logit = np.maximum(context, supported)
+    count = min(rescorer.most_boxes, int((logit > _LEAST_LOGIT).sum()))
+    variable = np.sort(np.argsort(-logit, kind="stable")[:count])
     return Evidence(
         regions.areas / regions.segment.size,
         regions.levels[1],
         unary.log_probabilities,
-        classifier.presence(scene.vector.astype(np.float32)),
-        classifier.scene(scene.vector.astype(np.float32)),
+        presence_scores,
+        scene_scores,
         boxes.corners,
         boxes.label,
         boxes.score,
@@ -99,3 +109,17 @@ def gather_truth(sample: Sample, scenes: list[str], regions: Regions, evidence: 
         fit,
         match(corners, label, evidence.supported[evidence.variable], objects),
     )
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """Each image's evidence, truth and inner fold, and the class statistics without each fold."""
+
+    evidence: Sequence[Evidence]
+    truth: Sequence[Truth]
+    fold: np.ndarray
+    trees: Sequence[PresenceTree]
+    tables: Sequence[SceneTable]
+
+    def observed(self, index: int) -> tuple[PresenceTree, SceneTable]:
+        return self.trees[self.fold[index]], self.tables[self.fold[index]]

@@ -21,10 +21,11 @@ _GROUPS = {
 
 def explain(model: JointModel, evidence: Evidence, names: Sequence[str]) -> Iterator[str]:
     """For each group of potentials, how the answer would differ without it."""
-    answer = model(evidence)
+    answer = model.infer(evidence)
     for group, prefixes in _GROUPS.items():
         off = np.array([name.startswith(prefixes) for name in model.crf.weight_names])
-        without = replace(model, crf=replace(model.crf, weights=model.crf.weights * ~off))(evidence)
+        crf = replace(model.crf, weights=model.crf.weights * ~off)
+        without = replace(model, crf=crf).infer(evidence)
         moved = np.zeros((len(names),) * 2)
         np.add.at(
             moved,
@@ -40,8 +41,5 @@ def explain(model: JointModel, evidence: Evidence, names: Sequence[str]) -> Iter
             for row in np.flatnonzero(answer.on != without.on)
         ]
         if answer.scene != without.scene:
-            effects.append(
-                f"the scene from {model.table.scenes[without.scene]} "
-                f"to {model.table.scenes[answer.scene]}"
-            )
+            effects.append(f"the scene from {without.scene} to {answer.scene}")
         yield f"{group}: {'turned ' + '; '.join(effects) if effects else 'changed nothing'}"

@@ -1,17 +1,31 @@
 """A trained joint model, and its answer for one image."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from holistic.crf.beliefs import marginals
 from holistic.crf.search import solve
+from holistic.features.scores import PixelScores
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.joint.potentials import Structure, build_graph
+from holistic.joint.refinement import refine
+from holistic.joint.weights import Weights
 from holistic.learners.linear import Linear, sigmoid, softmax
+from holistic.segments.regions import Regions
 
-_EFFORT = 2000
+_SEARCH_NODES = 2000
+_SWEEPS = 60
+BELIEF_TOLERANCE = 3e-3
+"""Beliefs that agree this closely give the labels that converged ones would."""
+_LEAST_BELIEF = 1e-5
+_LEAST_SCENE_BELIEF = 1e-6
+_AREA_POWER = 0.25
+"""A class's share of the image is calibrated on as its fourth root, which spreads small shares."""
+_LEFT_OUT_BOX = 1e-3
+"""Boxes left out of the graph were the least promising. This factor keeps them behind the rest."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +53,18 @@ class Calibration:
 
 @dataclass(frozen=True)
 class Answer:
-    """The joint result. `scene` is -1 without that variable; box arrays cover all boxes."""
+    """The joint result. `scene` is None without that variable; box arrays cover all boxes."""
 
     segment: np.ndarray
     presence_probability: np.ndarray
-    scene: int
+    scene: str | None
     scene_probability: np.ndarray
     on: np.ndarray
     box_probability: np.ndarray
 
 
 def _logits(beliefs: np.ndarray, handles: np.ndarray) -> np.ndarray:
-    logs = np.log(beliefs[handles] + 1e-5)
+    logs = np.log(beliefs[handles] + _LEAST_BELIEF)
     return logs[:, 1] - logs[:, 0]
 
 
@@ -65,24 +79,32 @@ class Crf:
     unit_counts: bool
     decode: str
 
-    def states(
-        self, evidence: Evidence, tree: PresenceTree, table: SceneTable, sweeps: int = 60
-    ) -> States:
+    @functools.cached_property
+    def weight_vector(self) -> np.ndarray:
+        """The weights in the order that `build_graph` numbers them."""
+        classes = self.weight_names.count("segment_class")
+        return Weights(classes).arrange(self.weight_names, self.weights)
+
+    def states(self, evidence: Evidence, tree: PresenceTree, table: SceneTable) -> States:
         template, nodes = build_graph(evidence, self.structure, tree, table)
-        graph, counts = template.at(self.weights), (1, 1) if self.unit_counts else None
-        found = marginals(graph, self.epsilon, counts=counts, tolerance=3e-3, sweeps=sweeps)
+        graph = template.at(self.weight_vector)
+        counts = (1, 1) if self.unit_counts else None
+        found = marginals(
+            graph, self.epsilon, counts=counts, tolerance=BELIEF_TOLERANCE, sweeps=_SWEEPS
+        )
         if self.decode == "map":
-            labels = solve(graph, _EFFORT).labels
+            labels = solve(graph, _SEARCH_NODES).labels
         else:
             labels = np.array([belief.argmax() for belief in found.beliefs])
         segment, _, present, scene, on = nodes.split(labels)
-        beliefs, classes = np.concatenate(found.beliefs), self.structure.presence
-        shown = np.bincount(segment, evidence.area, evidence.unary.shape[1])[classes]
+        beliefs = np.concatenate(found.beliefs)
+        classes = self.structure.presence
+        area = np.bincount(segment, evidence.area, evidence.unary.shape[1])[classes]
         presence = [
             _logits(beliefs, nodes.presence),
             present,
             evidence.presence[classes],
-            shown**0.25,
+            area**_AREA_POWER,
         ]
         rows = evidence.variable[nodes.box_rows]
         return States(
@@ -92,7 +114,7 @@ class Crf:
             on > 0,
             rows,
             np.column_stack(presence),
-            np.log(beliefs[nodes.scene] + 1e-6),
+            np.log(beliefs[nodes.scene] + _LEAST_SCENE_BELIEF),
             np.column_stack([_logits(beliefs, nodes.box), on, evidence.supported[rows]]),
         )
 
@@ -110,7 +132,15 @@ class JointModel:
     calibration: Calibration
     loyalty: float | None
 
-    def __call__(self, evidence: Evidence) -> Answer:
+    def decode(
+        self, image: np.ndarray, pixels: PixelScores, regions: Regions, evidence: Evidence
+    ) -> tuple[np.ndarray, Answer]:
+        """Each pixel's class position, (height, width) as `image` is, and the answer behind it."""
+        answer = self.infer(evidence)
+        return refine(image, answer.segment[regions.segment], pixels, self.loyalty), answer
+
+    def infer(self, evidence: Evidence) -> Answer:
+        """The state of each variable, with calibrated probabilities."""
         states = self.crf.states(evidence, self.tree, self.table)
         classes = self.crf.structure.presence
         present = np.bincount(states.segment, minlength=evidence.unary.shape[1]) > 0
@@ -120,13 +150,12 @@ class JointModel:
         )
         on = np.zeros(len(evidence.label), bool)
         on[states.box_rows] = states.on
-        # Boxes left out of the graph were the least promising, and stay behind those in it.
-        box_probability = 1e-3 * sigmoid(evidence.supported)
+        box_probability = _LEFT_OUT_BOX * sigmoid(evidence.supported)
         box_probability[states.box_rows] = sigmoid(self.calibration.box(states.box_inputs)[:, 0])
         return Answer(
             states.segment.astype(np.uint8),
             presence_probability,
-            int(states.scene[0]) if len(states.scene) else -1,
+            self.table.scenes[states.scene[0]] if len(states.scene) else None,
             softmax(self.calibration.scene * states.scene_inputs).ravel(),
             on,
             box_probability,

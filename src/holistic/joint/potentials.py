@@ -144,7 +144,7 @@ class _Graph:
         for name, feature in (("box", np.ones(len(rows))), ("box_score", score)):
             self.builder.unary(on, feature, weights[name])
             self.builder.unary(on, feature, weights[f"{name}_class"] + label)
-        detected = evidence.margin[rows] > 0
+        detected = evidence.detected[rows]
         self.builder.unary(on, evidence.context[rows] * detected, weights["box_context"])
         self.builder.unary(on, evidence.supported[rows], weights["box_supported"])
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from holistic.features.grid import resize
 from holistic.features.guided import guided_maps
+from holistic.features.scores import PixelScores
 from holistic.learners.linear import softmax
-from holistic.unaries.pixels import PixelScores
 
 
 def refine(
@@ -18,7 +18,7 @@ def refine(
     classes = np.flatnonzero(np.bincount(labels.ravel())).astype(np.uint8)
     if len(classes) == 1 or loyalty is None:
         return labels
-    cells = scores.surprise.shape
+    cells = scores.negative_log.shape
     share = np.dstack([resize(labels == label, cells) for label in classes])
     logits = (
         np.moveaxis(scores.log_probabilities(classes, cells), 0, 2) + np.float32(loyalty) * share

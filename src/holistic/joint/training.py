@@ -1,42 +1,33 @@
 """Training the joint model on held-out evidence."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
+from holistic import progress
 from holistic.crf.learning import Example, Learned, learn
 from holistic.folds import ALL
-from holistic.joint.cooccurrence import PresenceTree, SceneTable
-from holistic.joint.evidence import Evidence, Truth
+from holistic.joint.evidence import TrainingSet
 from holistic.joint.loss import holistic_example
 from holistic.joint.model import Calibration, Crf, JointModel
 from holistic.joint.potentials import Structure, build_graph
 from holistic.joint.weights import Weights
 from holistic.learners.linear import fit_logistic, log_softmax
-from holistic.parallel import thread_map
+from holistic.parallel import tracked_map
 from holistic.sample import Category
+from holistic.settings import JointSettings
 from holistic.unaries.sampling import class_weights
 
-_CALIBRATION_IMAGES = 300
+_CALIBRATION_IMAGES = 600
+_SURE_LOGIT = -1.0
+_SHARPNESS = np.geomspace(0.1, 10, 41)
+"""The factors that are tried on the scene's log-beliefs, under a weak log-normal prior."""
+_SHARPNESS_PRIOR = 0.1
+_NOMINAL_PIXELS = 1e4
+"""`class_weights` counts pixels, and `Truth` holds shares of an image."""
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class TrainingSet:
-    """Each image's evidence, truth and inner fold, and the class statistics without each fold."""
-
-    evidence: Sequence[Evidence]
-    truth: Sequence[Truth]
-    fold: np.ndarray
-    trees: Sequence[PresenceTree]
-    tables: Sequence[SceneTable]
-
-    def observed(self, index: int) -> tuple[PresenceTree, SceneTable]:
-        return self.trees[self.fold[index]], self.tables[self.fold[index]]
 
 
 def _ranked_objects(data: TrainingSet, classes: Sequence[Category]) -> list[int]:
@@ -48,32 +39,32 @@ def _ranked_objects(data: TrainingSet, classes: Sequence[Category]) -> list[int]
             evidence.unary.argmax(axis=1)[:, None] != np.arange(len(classes))
         )
         for row, masked, hit in zip(evidence.variable, evidence.masked, truth.hit, strict=True):
-            label, sure = evidence.label[row], evidence.context[row] > -1
+            label, sure = evidence.label[row], evidence.context[row] > _SURE_LOGIT
             mended[label] += (hit > 0) * sure * missed[:, label] @ (masked / evidence.area)
     return [int(k) for k in np.argsort(-mended / areas, kind="stable") if classes[k].is_object]
 
 
 def choose_structure(
-    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+    data: TrainingSet, classes: Sequence[Category], settings: JointSettings
 ) -> Structure:
     """The variables that `settings` asks for, as far as the data set has labels for them."""
-    wanted = settings["variables"]
+    wanted = settings.variables
     presence = [k for k, category in enumerate(classes) if not category.is_background]
-    boxes = _ranked_objects(data, classes)[: settings["box_classes"]] if "b" in wanted else []
+    boxes = _ranked_objects(data, classes)[: settings.box_classes] if "b" in wanted else []
     return Structure(
         "y" in wanted,
         np.array(presence if "z" in wanted else [], np.int64),
         "s" in wanted and len(data.evidence[0].scene) > 1,
         np.array(sorted(boxes), np.int64),
-        settings["tau"],
-        settings["link_segments"],
-        settings["area_power"],
+        settings.tau,
+        settings.link_segments,
+        settings.area_power,
     )
 
 
 def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
-    chosen = range(0, len(data.truth), len(data.truth) // (2 * _CALIBRATION_IMAGES) + 1)
-    states = thread_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
+    chosen = range(0, len(data.truth), len(data.truth) // _CALIBRATION_IMAGES + 1)
+    states = tracked_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
     truths = [data.truth[i] for i in chosen]
     present = np.concatenate([t.class_areas[:, crf.structure.presence].any(axis=0) for t in truths])
     hit = np.concatenate(
@@ -82,25 +73,26 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
             for i, state in zip(chosen, states, strict=True)
         ]
     )
-    sharpness = np.geomspace(0.1, 10, 41)
-    likelihood = -0.1 * np.log(sharpness) ** 2
+    likelihood = -_SHARPNESS_PRIOR * np.log(_SHARPNESS) ** 2
     for state, truth in zip(states, truths, strict=True):
         if len(state.scene) and truth.scene >= 0:
-            likelihood += log_softmax(sharpness[:, None] * state.scene_inputs)[:, truth.scene]
+            likelihood += log_softmax(_SHARPNESS[:, None] * state.scene_inputs)[:, truth.scene]
     return Calibration(
         fit_logistic(np.vstack([state.presence_inputs for state in states]), present),
         fit_logistic(
             np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0
         ),
-        sharpness[[likelihood.argmax()]],
+        _SHARPNESS[[likelihood.argmax()]],
     )
 
 
 def holistic_examples(
-    data: TrainingSet, structure: Structure, settings: Mapping[str, Any]
+    data: TrainingSet, structure: Structure, settings: JointSettings
 ) -> list[Example]:
-    areas = 1e4 * np.sum([truth.class_areas.sum(axis=0) for truth in data.truth], axis=0)
-    balance = class_weights(areas, settings["balance"])
+    areas = _NOMINAL_PIXELS * np.sum(
+        [truth.class_areas.sum(axis=0) for truth in data.truth], axis=0
+    )
+    balance = class_weights(areas, settings.balance)
     return [
         holistic_example(
             *build_graph(evidence, structure, *data.observed(index)),
@@ -108,35 +100,38 @@ def holistic_examples(
             evidence,
             truth,
             balance,
-            settings["loss"],
+            settings.loss.model_dump(),
         )
         for index, (evidence, truth) in enumerate(zip(data.evidence, data.truth, strict=True))
     ]
 
 
 def train_crf(
-    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+    data: TrainingSet, classes: Sequence[Category], settings: JointSettings
 ) -> tuple[Crf, Learned]:
     structure, weights = choose_structure(data, classes, settings), Weights(len(classes))
-    unit_counts = settings["counts"] == "ones"
+    unit_counts = settings.counts == "ones"
     learned = learn(
         holistic_examples(data, structure, settings),
         weights.start,
-        l2=np.where(weights.per_class, settings["class_l2"], settings["l2"]),
+        l2=np.where(weights.per_class, settings.class_l2, settings.l2),
         lower=weights.lowest,
-        epsilon=settings["epsilon"],
+        epsilon=settings.epsilon,
         counts=(1, 1) if unit_counts else None,
     )
     outcome = "converged" if learned.converged else "stopped"
     log.info("%s after %d steps, %.1f s", outcome, len(learned.path) - 1, learned.seconds[-1])
-    decoding = settings["epsilon"], unit_counts, settings["decode"]
+    decoding = settings.epsilon, unit_counts, settings.decode
     return Crf(structure, learned.weights, weights.names, *decoding), learned
 
 
-def train_joint(
-    data: TrainingSet, classes: Sequence[Category], settings: Mapping[str, Any]
+def fit_joint(
+    data: TrainingSet, classes: Sequence[Category], settings: JointSettings
 ) -> tuple[JointModel, Learned]:
-    crf, learned = train_crf(data, classes, settings)
-    return JointModel(
-        crf, data.trees[ALL], data.tables[ALL], _calibrate(crf, data), settings["loyalty"]
-    ), learned
+    """The fourth phase: learn the CRF's weights and calibrate its beliefs on held-out evidence."""
+    with progress.step(0.7, "learning the CRF"):
+        crf, learned = train_crf(data, classes, settings)
+    with progress.step(0.3, "calibrating the CRF"):
+        calibration = _calibrate(crf, data)
+    model = JointModel(crf, data.trees[ALL], data.tables[ALL], calibration, settings.loyalty)
+    return model, learned

@@ -1,8 +1,11 @@
 """The joint model's weights by name, with where each starts, its prior and its bounds."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from holistic.errors import InputError
 
 
 class _Weight(NamedTuple):
@@ -58,3 +61,15 @@ class Weights:
 
     def __getitem__(self, name: str) -> int:
         return self._first[name]
+
+    def arrange(self, names: Sequence[str], values: np.ndarray) -> np.ndarray:
+        """Saved `values` as a weight vector, each found by its name.
+
+        A weight that was added since they were saved is 0, so its potential has no effect.
+        """
+        if unknown := set(names) - set(self._first):
+            raise InputError(f"the model has unknown weights: {', '.join(sorted(unknown))}")
+        vector, saved = np.zeros(len(self.names)), np.array(names)
+        for name in set(names):
+            vector[np.array(self.names) == name] = values[saved == name]
+        return vector

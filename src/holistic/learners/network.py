@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.learners.linear import Linear, moments, softmax
+from holistic.progress import track
 
 _BATCH = 256
 
@@ -59,7 +60,7 @@ def fit_network(
     keep = 1 - schedule.dropout
     # Drawing a mask for each batch would cost more than the batch.
     masks = (rng.random((8 * _BATCH, widths[0])) < keep).astype(np.float32) / (keep * spread)
-    for step in range(schedule.steps):
+    for step in track(range(schedule.steps)):
         rows, start = rng.integers(len(inputs), size=_BATCH), rng.integers(7 * _BATCH)
         activations = [(inputs[rows] - mean) * masks[start : start + _BATCH]]
         for layer in layers[:-1]:

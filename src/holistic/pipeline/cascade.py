@@ -1,37 +1,22 @@
-"""Saved cascades, one for each target, applied to an image."""
+"""Trained cascades, one for each target: what is saved of them, and their answer for a photo."""
 
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import Any, ClassVar
 
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import decode_scores
 from holistic.datasets.photos import Photo
+from holistic.pipeline.feature_sets import FeatureSet
+from holistic.prediction import Prediction
+from holistic.sample import Category
 from holistic.tasks.event import ObjectCounter
-from holistic.tasks.features import TaskFeatures, classic_features
-from holistic.tasks.inputs import Described
 from holistic.tasks.target import Modules, depth_map, saliency_map
 
 
 @dataclass(frozen=True)
-class CascadePrediction:
-    """Maps are at the photo's size: `depth` in metres, and `saliency` from 0 to 1.
-
-    A task that the cascade lacks is None.
-    """
-
-    event: str | None = None
-    scene: str | None = None
-    depth: np.ndarray | None = None
-    saliency: np.ndarray | None = None
-
-
-@dataclass(frozen=True)
-class CascadePipeline:
-    """Each target's own two layers, as `modules` and `stacks`, for images of a working `side`.
-
-    `backbone_side` is for deep features, and the object `counter` for classic ones.
+class SavedCascade:
+    """Each target's own two layers, as `modules` and `stacks`, for photos of a working `side` and
+    any backbone's `backbone_side`. The event module may have an object `counter`.
     """
 
     side: int
@@ -40,20 +25,45 @@ class CascadePipeline:
     modules: list[Modules]
     stacks: list[Stack]
 
-    def __call__(self, photo: Photo, backbone: Any) -> CascadePrediction:
-        image = photo.image
-        if backbone:
-            features = TaskFeatures(patches=backbone([image], self.backbone_side, square=True)[0])
-        else:
-            features = classic_features(image)
-        counts = {"": self.counter(image)} if self.counter else {}
+
+@dataclass(frozen=True)
+class CascadePipeline:
+    kind: ClassVar = "cascade"
+    features: FeatureSet
+    saved: SavedCascade
+
+    @property
+    def classes(self) -> list[Category]:
+        return []
+
+    @property
+    def side(self) -> int:
+        return self.saved.side
+
+    @property
+    def records(self) -> list[Any]:
+        return [self.saved]
+
+    @property
+    def about(self) -> dict[str, Any]:
+        stacks = self.saved.stacks
+        return {
+            "links": {s.target: [link.task for link in s.links if not link.raw] for s in stacks}
+        }
+
+    def __call__(self, photo: Photo) -> Prediction:
+        image, counter = photo.image, self.saved.counter
+        (features,) = self.features.describe_tasks([image])
+        inputs = self.features.task_inputs()(
+            {"": features}, {"": counter(image)} if counter else {}
+        )
         answers: dict[str, Any] = {}
-        for modules, stack in zip(self.modules, self.stacks, strict=True):
-            (scores,) = modules.scores(modules.inputs(Described({"": features}, counts)), stack)
+        for modules, stack in zip(self.saved.modules, self.saved.stacks, strict=True):
+            (scores,) = modules.scores(modules.inputs(inputs), stack)
             if stack.target == "depth":
                 answers["depth"] = depth_map(scores, photo.shape)
             elif stack.target == "saliency":
                 answers["saliency"] = saliency_map(scores, image, photo.shape)
             else:
                 answers[stack.target] = str(decode_scores(scores, modules.classes[stack.target]))
-        return CascadePrediction(**answers)
+        return Prediction(**answers)

@@ -1,61 +1,117 @@
-"""A model folder, loaded."""
+"""A trained model, as the library's users hold it."""
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Protocol, overload
 
 import numpy as np
-from PIL import Image
 
-from holistic.datasets.photos import Photo, photo_of, read_photo
+from holistic.datasets.photos import Photo, PhotoSource, as_photo
+from holistic.datasets.weights import BackboneFiles
 from holistic.errors import InputError
-from holistic.store.models import read_manifest, read_model
+from holistic.parallel import thread_map
+from holistic.pipeline.feature_sets import FEATURE_SETS, FeatureSet
+from holistic.prediction import Prediction
+from holistic.sample import Category
+from holistic.store.models import read_manifest, read_model, writing_model
+
+
+class Pipeline(Protocol):
+    """A joint model or a cascade. `records` are its arrays, and `about` goes into `model.json`."""
+
+    kind: ClassVar[str]
+
+    @property
+    def features(self) -> FeatureSet: ...
+    @property
+    def classes(self) -> list[Category]: ...
+    @property
+    def side(self) -> int: ...
+    @property
+    def records(self) -> list[Any]: ...
+    @property
+    def about(self) -> dict[str, Any]: ...
+    def __call__(self, photo: Photo) -> Prediction: ...
+
+
+def _read_pipeline(folder: Path, manifest: dict[str, Any]) -> Pipeline:
+    """Each kind imports only its own stages, which shortens the wait for a first answer."""
+    if (kind := FEATURE_SETS.get(str(manifest.get("features")))) is None:
+        raise InputError(f"{folder / 'model.json'}: is damaged (it names no feature set)")
+    backbone = BackboneFiles.of_copy(folder / "backbone") if kind.has_backbone else None
+    if manifest["kind"] == "cascade":
+        from holistic.pipeline.cascade import CascadePipeline, SavedCascade
+
+        (saved,) = read_model(folder, manifest, SavedCascade)
+        return CascadePipeline(kind(backbone, saved.backbone_side), saved)
+    from holistic.pipeline.joint import JointPipeline, SavedJoint
+
+    saved, models = read_model(folder, manifest, SavedJoint, kind.stages().models)
+    features = kind(backbone, saved.backbone_side)
+    return JointPipeline(saved.classes, saved.side, features, models, saved.joint)
 
 
 class Model:
-    """A joint model or a cascade. `manifest` is the folder's `model.json`."""
+    """A joint model or a cascade, from `holistic.load` or `holistic.train`.
 
-    def __init__(self, folder: str | os.PathLike[str]) -> None:
-        # Each kind imports only its own stages, which shortens the wait for a first answer.
-        path = Path(folder)
-        self.manifest = read_manifest(path)
-        self.pipeline: Any
-        self._backbone = None
-        if self.manifest["kind"] == "cascade":
-            from holistic.pipeline.cascade import CascadePipeline
+    Attributes:
+        kind: `joint` or `cascade`.
+        classes: a joint model's classes, each with its `index`, `name` and `colour`.
+        side: the long side, in pixels, at which it works on photos.
+        settings: those that it was trained with.
+    """
 
-            self.pipeline = read_model(path, CascadePipeline)
-        else:
-            from holistic.pipeline.joint import JointPipeline
+    def __init__(self, pipeline: Pipeline, settings: Mapping[str, Any]) -> None:
+        self.pipeline = pipeline
+        self.kind = pipeline.kind
+        self.classes = pipeline.classes
+        self.side = pipeline.side
+        self.settings = settings
 
-            self.pipeline = read_model(path, JointPipeline)
-        if "backbone" in self.manifest:
-            from holistic.config.project import require_deep_extra
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+        path = Path(folder).expanduser().absolute()
+        manifest = read_manifest(path)
+        pipeline = _read_pipeline(path, manifest)
+        pipeline.features.prepare()
+        return cls(pipeline, manifest.get("settings", {}))
 
-            require_deep_extra()
-            from holistic.features.backbone import Backbone
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder that works anywhere and offline, any backbone included.
 
-            self._backbone = Backbone(path / "backbone")
+        An earlier model there is replaced only once this one is whole.
 
-    def read(self, image: str | os.PathLike[str] | np.ndarray | Image.Image) -> Photo:
-        """The image at this model's working size."""
-        if isinstance(image, np.ndarray):
-            if (
-                image.dtype != np.uint8
-                or not image.size
-                or image.shape[2:] not in ((), (3,), (4,))
-                or image.ndim < 2
-            ):
-                raise InputError(
-                    f"an image array must be RGB or grey bytes, not {image.dtype} {image.shape}"
-                )
-            image = Image.fromarray(image)
-        if isinstance(image, Image.Image):
-            return photo_of(image, self.pipeline.side)
-        return read_photo(Path(image), self.pipeline.side)
+        Raises:
+            InputError: if the folder holds something other than a model.
+        """
+        features = self.pipeline.features
+        about = {"kind": self.kind, "features": features.name, **self.pipeline.about}
+        about["settings"] = self.settings
+        if features.backbone:
+            about["backbone"] = features.backbone.source
+        with writing_model(Path(folder).expanduser(), self.pipeline.records, about) as partial:
+            if features.backbone:
+                features.backbone.copy_to(partial / "backbone")
 
-    def predict(self, image: str | os.PathLike[str] | np.ndarray | Image.Image | Photo) -> Any:
-        """A `JointPrediction` or `CascadePrediction` for a file, an RGB array or a Pillow image."""
-        return self.pipeline(
-            image if isinstance(image, Photo) else self.read(image), self._backbone
-        )
+    def read(self, photo: PhotoSource) -> Photo:
+        """The photo, upright and at this model's working size."""
+        return as_photo(photo, self.side)
+
+    @overload
+    def predict(self, photos: PhotoSource) -> Prediction: ...  # type: ignore[overload-overlap]
+    @overload
+    def predict(self, photos: Iterable[PhotoSource]) -> list[Prediction]: ...
+    def predict(self, photos: Any) -> Prediction | list[Prediction]:
+        """The answer for one photo, or a list of answers for many, which are shared among threads.
+
+        Args:
+            photos: a path, the bytes of an image file, a Pillow image, or an RGB (height, width,
+                3) or grey (height, width) array of bytes; or any number of those.
+
+        Raises:
+            InputError: if a photo cannot be read.
+        """
+        if isinstance(photos, str | bytes | np.ndarray) or not isinstance(photos, Iterable):
+            return self.pipeline(self.read(photos))
+        return thread_map(lambda photo: self.pipeline(self.read(photo)), photos)

@@ -9,10 +9,12 @@ from holistic.cascade.stack import Stack
 from holistic.cascade.views import COARSE
 from holistic.evaluation.tasks import TaskOutcome
 from holistic.report.charts import chart, confusion_matrix, matrix, node
-from holistic.report.painting import captioned, heat, save_picture, sheet
+from holistic.report.painting import captioned, heat_map, save_picture, sheet
 from holistic.sample import Sample
+from holistic.seeds import stable_hash
 from holistic.tasks.target import Modules, depth_map, saliency_map
 
+_GALLERY = 5
 GALLERY_METHODS = ("base", "ccm", "sparse_ccm_feedback")
 
 
@@ -42,9 +44,11 @@ def map_gallery(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOut
     scores = {
         (o.id, o.method): np.asarray(o.scores, np.float32) for o in outcomes if o.variant is None
     }
+    methods = [method for method in GALLERY_METHODS if (samples[0].id, method) in scores]
     rows = []
     for sample in samples:
-        image, maps = sample.image, [scores[sample.id, method] for method in GALLERY_METHODS]
+        image = sample.image
+        maps = [scores[sample.id, method] for method in methods]
         if outcomes[0].task == "depth":
             maps = [np.asarray(sample.depth), *(depth_map(each, sample.shape) for each in maps)]
         else:
@@ -52,12 +56,24 @@ def map_gallery(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOut
                 sample.saliency * 1.0,
                 *(saliency_map(each, image, sample.shape) for each in maps),
             ]
-        pictures = [image, *(heat(each, 0, maps[0].max(), sample.shape) for each in maps)]
-        titles = (sample.id, "truth", *GALLERY_METHODS)
+        pictures = [image, *(heat_map(each, 0, maps[0].max(), sample.shape) for each in maps)]
+        titles = (sample.id, "truth", *methods)
         rows.append(
             [captioned(p, [(title, None)]) for p, title in zip(pictures, titles, strict=True)]
         )
     save_picture(path, sheet(rows))
+
+
+def gallery_images(outcomes: Sequence[TaskOutcome]) -> list[str]:
+    return sorted({outcome.id for outcome in outcomes}, key=stable_hash)[:_GALLERY]
+
+
+def results_figure(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOutcome]) -> None:
+    """The confusion matrix of a task with classes, or else the maps of some samples."""
+    if outcomes[0].true:
+        task_confusion_figure(path, [o for o in outcomes if o.method == GALLERY_METHODS[-1]])
+    else:
+        map_gallery(path, samples, outcomes)
 
 
 def weights_figure(path: str, stack: Stack, modules: Modules) -> None:

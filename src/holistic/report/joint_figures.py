@@ -1,22 +1,25 @@
 """The figures of the joint model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from holistic.detection.detections import Detections
 from holistic.evaluation.methods import Labelling
 from holistic.evaluation.outcomes import Outcome
+from holistic.features.scores import PixelScores
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.report.charts import chart, confusion_matrix, log_axis, matrix, node
-from holistic.report.painting import captioned, heat, labelled, named_boxes, save_picture, sheet
+from holistic.report.painting import captioned, heat_map, labelled, named_boxes, save_picture, sheet
 from holistic.sample import Category, Sample
 from holistic.store.parquet import write_frame
-from holistic.unaries.pixels import PixelScores
 
 _GALLERY = 6
+_CLASS_BONUS = 0.02
+"""Of equally good photos, those with more classes make the better examples."""
+_MASK_SIDE = 96
+_MASKS_A_ROW = 9
 _AXES = {
     "thresholds": "segments an image",
     "training_time": "seconds of training",
@@ -97,47 +100,31 @@ def confusion_figure(path: str, confusion: pd.DataFrame, classes: Sequence[Categ
         confusion_matrix(axes, counts.fillna(0).to_numpy(float), names, "Pixels")
 
 
-def shapes_figure(path: str, shapes: Mapping[str, Sequence[tuple[np.ndarray, float]]]) -> None:
-    """Each class's masks, at their height over width."""
-    tiles = [
-        captioned(
-            np.pad(picture, ((0, 0), (0, 100 - picture.shape[1]), (0, 0)), constant_values=255),
-            [(name, None)],
-        )
-        for name, masks in shapes.items()
-        for mask, aspect in masks
-        for picture in [
-            heat(mask, 0, 255, (round(96 * min(aspect, 1)), round(96 / max(aspect, 1))))
-        ]
-    ] or [captioned(np.full((1, 200, 3), 255, np.uint8), [("no class has a detector", None)])]
-    save_picture(path, sheet([tiles[start : start + 9] for start in range(0, len(tiles), 9)]))
-
-
-def mean_shapes(
-    detections: Sequence[Detections], classes: Sequence[Category]
-) -> dict[str, list[tuple[np.ndarray, float]]]:
-    """For a detector that gives each box its own mask: the mean of each class's best ones."""
-    best = Detections.join(
-        [found.take(np.arange(len(found.label))[:2]) for found in detections], None
-    )
-    sides = best.corners[:, 2:] - best.corners[:, :2]
-    aspect = (sides[:, 1] / sides[:, 0]).clip(0.2, 5)
-    return {
-        classes[k].name: [
-            (best.shape[best.label == k].mean(axis=0), float(np.median(aspect[best.label == k])))
-        ]
-        for k in np.unique(best.label)
-    }
+def shapes_figure(
+    path: str, masks: Sequence[tuple[int, np.ndarray, float]], classes: Sequence[Category]
+) -> None:
+    """Masks of classes, each drawn at its height over width."""
+    tiles = []
+    for label, mask, aspect in masks:
+        size = round(_MASK_SIDE * min(aspect, 1)), round(_MASK_SIDE / max(aspect, 1))
+        margin = ((0, 0), (0, _MASK_SIDE - size[1]), (0, 0))
+        picture = np.pad(heat_map(mask, 0, 255, size), margin, constant_values=255)
+        tiles.append(captioned(picture, [(classes[label].name, None)]))
+    blank = captioned(np.full((1, 200, 3), 255, np.uint8), [("no class has a detector", None)])
+    rows = [tiles[start : start + _MASKS_A_ROW] for start in range(0, len(tiles), _MASKS_A_ROW)]
+    save_picture(path, sheet(rows or [[blank]]))
 
 
 def best_and_worst(outcomes: Sequence[Outcome]) -> tuple[list[str], list[str]]:
-    """By the mean recall of an image's classes. Of good images, those with more classes lead."""
+    """The ids of the best and the worst photos, by the mean recall of their classes."""
     merit = {}
     for outcome in outcomes:
         true, predicted, pixels = np.asarray(outcome.confusion).T
         shown = np.bincount(true, pixels)
         recall = np.bincount(true, pixels * (true == predicted))[shown > 0] / shown[shown > 0]
-        merit[outcome.id] = recall.mean() + 0.02 * len(recall) if len(recall) else 0.5
+        if len(recall):
+            merit[outcome.id] = recall.mean() + _CLASS_BONUS * len(recall)
+    merit = merit or dict.fromkeys((outcome.id for outcome in outcomes), 0.0)
     order = sorted(merit, key=merit.__getitem__)
     return order[::-1][:_GALLERY], order[:_GALLERY]
 

@@ -93,7 +93,7 @@ def labelled(
     return captioned(boxed(tinted(image, labels, colours), boxes), keys)
 
 
-def heat(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
+def heat_map(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:
     levels = (255.0 * (values - low) / max(high - low, 1e-9)).clip(0, 255).astype(np.uint8)
     return cv2.applyColorMap(resize_labels(levels, shape), cv2.COLORMAP_VIRIDIS)[..., ::-1]
 

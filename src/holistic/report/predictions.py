@@ -1,23 +1,18 @@
 """The files that `holistic predict` writes for one image, and the rows it adds to the tables."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pycocotools import mask as coco
 
 from holistic.boxes import rescale, window
-from holistic.report.painting import captioned, heat, labelled, palette, save_picture, sheet
+from holistic.prediction import Prediction
+from holistic.report.painting import captioned, heat_map, labelled, palette, save_picture, sheet
 from holistic.sample import VOID, Category, resize_labels
-
-if TYPE_CHECKING:
-    from holistic.pipeline.cascade import CascadePrediction
-    from holistic.pipeline.joint import JointPrediction
 
 Rows = dict[str, list[dict[str, Any]]]
 
@@ -44,8 +39,9 @@ def _beside(stem: Path, ending: str) -> Path:
 
 
 def save_joint(
-    stem: Path, image: np.ndarray, found: JointPrediction, classes: Sequence[Category]
+    stem: Path, image: np.ndarray, found: Prediction, classes: Sequence[Category]
 ) -> Rows:
+    assert found.labels is not None
     save_picture(_beside(stem, ".labels.png"), found.labels, palette(classes, by_index=True))
     position = np.zeros(VOID + 1, np.uint8)
     position[[category.index for category in classes]] = range(len(classes))
@@ -74,24 +70,24 @@ def save_joint(
     }
 
 
-def save_cascade(stem: Path, image: np.ndarray, found: CascadePrediction) -> Rows:
+def save_cascade(stem: Path, image: np.ndarray, found: Prediction) -> Rows:
     panels = [captioned(image, [(name, None) for name in (found.event, found.scene) if name])]
     if found.depth is not None:
         save_picture(_beside(stem, ".depth.tif"), found.depth)
         farthest = float(found.depth.max())
         panels.append(
             captioned(
-                heat(found.depth, 0, farthest, image.shape), [(f"0 to {farthest:.1f} m", None)]
+                heat_map(found.depth, 0, farthest, image.shape), [(f"0 to {farthest:.1f} m", None)]
             )
         )
     if found.saliency is not None:
         save_picture(_beside(stem, ".saliency.png"), (255 * found.saliency + 0.5).astype(np.uint8))
-        panels.append(captioned(heat(found.saliency, 0, 1, image.shape), [("saliency", None)]))
+        panels.append(captioned(heat_map(found.saliency, 0, 1, image.shape), [("saliency", None)]))
     save_picture(_beside(stem, ".overlay.jpg"), sheet([panels]))
     return {"labels": [{"event": found.event, "scene": found.scene}]}
 
 
-def coco_annotations(found: JointPrediction, classes: Sequence[Category]) -> list[dict[str, Any]]:
+def coco_annotations(found: Prediction, classes: Sequence[Category]) -> list[dict[str, Any]]:
     """Each box with its class's pixels inside it, then each class's remaining pixels."""
     annotations, labels = [], np.asfortranarray(found.labels)
 

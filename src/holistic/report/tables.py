@@ -36,7 +36,8 @@ _OTHER_COLUMNS = {
     "predicted": "the predicted class",
     "pixels": "pixels at the photos' full size",
     "images": "images with any such pixel",
-    "boxes": "objects that are not marked difficult",
+    "boxes": "objects that count in detection scores",
+    "difficult": "objects that do not, since they are marked difficult or as a crowd",
 }
 
 

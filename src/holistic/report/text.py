@@ -72,15 +72,23 @@ def latex(blocks: Sequence[Block], note: str) -> str:
     return "\n".join(parts) + "\n"
 
 
-def html(blocks: Sequence[Block], note: str) -> str:
+def html_table(block: Block) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells) + "</tr>"
 
-    parts = [_PAGE, f"<p>{escape(note)}</p>"]
-    for block in blocks:
-        parts += [f"<h3>{escape(block.title)}</h3>", "<table>", line("th", block.header)]
-        parts += [*(line("td", row) for row in block.rows), "</table>"]
-    return "\n".join(parts) + "\n"
+    rows = [line("th", block.header), *(line("td", row) for row in block.rows)]
+    return "\n".join([f"<h3>{escape(block.title)}</h3>", "<table>", *rows, "</table>"])
+
+
+def html(blocks: Sequence[Block], note: str) -> str:
+    return "\n".join([_PAGE, f"<p>{escape(note)}</p>", *map(html_table, blocks)]) + "\n"
+
+
+def plain_table(block: Block) -> list[str]:
+    """Aligned lines for a console."""
+    rows = [[" ".join(cell.split()) for cell in row] for row in (block.header, *block.rows)]
+    first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
+    return ["  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
 
 
 def _figure(value: float, unit: str, spread: float = float("nan")) -> str:

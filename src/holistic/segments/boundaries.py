@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 
 from holistic.features.grid import blur, lab, resize
+from holistic.features.scores import PixelScores
 from holistic.learners.linear import Linear, fit_logistic
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample
 from holistic.seeds import generator
-from holistic.unaries.pixels import PixelScores
 
 TRAINING_IMAGES = 150
 _PIXELS_AN_IMAGE = 300

@@ -7,12 +7,12 @@ import higra
 import numpy as np
 
 from holistic.features.grid import blur
+from holistic.features.scores import PixelScores
 from holistic.jit import kernel
 from holistic.learners.linear import Linear
 from holistic.segments.boundaries import Cues, boundary_map, measure_cues
 from holistic.segments.pooling import borders, pool
 from holistic.segments.regions import Regions
-from holistic.unaries.pixels import PixelScores
 
 CONTEXT_REGIONS = 6
 _COLOUR_WEIGHTS = np.array([0.5, 1, 1], np.float32)

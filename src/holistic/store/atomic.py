@@ -22,6 +22,21 @@ def atomic(path: str | Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """As `atomic`, for a folder that may exist. It stays as it is until the new one is whole."""
+    previous = path.with_name(f".previous-{uuid.uuid4().hex}")
+    try:
+        with atomic(path) as partial:
+            yield partial
+            if path.exists():
+                path.rename(previous)
+    finally:
+        if previous.exists() and not path.exists():
+            previous.rename(path)
+    shutil.rmtree(previous, ignore_errors=True)
+
+
 def write_text(path: str | Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="")

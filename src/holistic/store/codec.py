@@ -1,6 +1,7 @@
 """Dataclasses to Arrow columns and back, led by their type annotations.
 
-A dataclass is a struct, a list is a list, and an array is a struct of `shape` and flat `values`.
+A dataclass is a struct, a list or tuple a list, and an array a struct of `shape` and flat `values`.
+A field that a file lacks takes its default, so records can gain optional fields.
 Decoding builds only the class that the caller names, so a file cannot make it run code.
 """
 
@@ -56,7 +57,7 @@ def encode(values: Sequence[Any], kind: Any) -> pa.Array:
         shapes = pa.array([value.shape for value in values], pa.list_(pa.int32()))
         items = _lists([value.size for value in values], pa.array(flat))
         return pa.StructArray.from_arrays([shapes, items], ["shape", "values"])
-    if typing.get_origin(kind) is list:
+    if typing.get_origin(kind) in (list, tuple):
         items = encode([item for value in values for item in value], typing.get_args(kind)[0])
         return _lists([len(value) for value in values], items)
     columns = [encode([getattr(v, name) for v in values], t) for name, t in fields(kind).items()]
@@ -81,7 +82,8 @@ def decode(array: pa.Array, kind: Any) -> list[Any]:
         flat = lists.flatten().to_numpy(zero_copy_only=False, writable=True)
         shapes = array.field("shape").to_pylist()
         return [v.reshape(shape) for v, shape in zip(_split(flat, lists), shapes, strict=True)]
-    if typing.get_origin(kind) is list:
-        return _split(decode(array.flatten(), typing.get_args(kind)[0]), array)
-    columns = [decode(array.field(name), field) for name, field in fields(kind).items()]
-    return [kind(*row) for row in zip(*columns, strict=True)]
+    if (origin := typing.get_origin(kind)) in (list, tuple):
+        return list(map(origin, _split(decode(array.flatten(), typing.get_args(kind)[0]), array)))
+    stored = {field.name for field in array.type}
+    columns = {n: decode(array.field(n), t) for n, t in fields(kind).items() if n in stored}
+    return [kind(**{n: values[row] for n, values in columns.items()}) for row in range(len(array))]

@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1]
+WORKFLOW = (
+    PACKAGE / "workflow" if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1] / "workflow"
+)
 
 
 def digest(parts: Iterable[str]) -> str:
@@ -59,3 +62,15 @@ def files_fingerprint(paths: Iterable[Path]) -> str:
     """A hash of the files' paths, sizes and modification times."""
     stats = ((path, path.stat()) for path in sorted(set(paths)) if path.exists())
     return digest(f"{path}:{stat.st_size}:{stat.st_mtime_ns}" for path, stat in stats)
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file's content."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def folder_fingerprint(folder: Path) -> str:
+    """As `files_fingerprint`, for the JSON, Parquet and weight files of a model or a backbone."""
+    patterns = ("model.*", "*.safetensors", "backbone/*")
+    return files_fingerprint(path for pattern in patterns for path in folder.glob(pattern))

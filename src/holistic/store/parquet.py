@@ -6,13 +6,13 @@ import inspect
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from holistic.store.atomic import atomic
-from holistic.store.codec import decode, encode
+from holistic.store.codec import decode, encode, fields
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,26 +27,30 @@ class_names: list[str] = []
 """The running job's classes. Rows of images list them, so that a file explains its own codes."""
 
 
-def _write(path: File, table: pa.Table, about: str, **more: Any) -> None:
-    metadata = {"holistic": json.dumps({"about": about, **provenance, **more})}
+def write_arrow(path: File, table: pa.Table, metadata: Mapping[str, Any]) -> None:
     with atomic(path) as partial:
-        table = table.replace_schema_metadata(metadata)
+        table = table.replace_schema_metadata({"holistic": json.dumps(metadata)})
         pq.write_table(table, partial, compression="zstd", use_dictionary=False)
 
 
-def _table(records: Sequence[Any]) -> tuple[pa.Table, str]:
+def _write(path: File, table: pa.Table, about: str, **more: Any) -> None:
+    write_arrow(path, table, {"about": about, **provenance, **more})
+
+
+def to_table(records: Sequence[Any]) -> tuple[pa.Table, str]:
+    """The records as rows, and their class's docstring."""
     if not records:
         return pa.table({"id": pa.array([], pa.string())}), "No records."
     kind = type(records[0])
     return pa.Table.from_struct_array(encode(records, kind)), inspect.getdoc(kind) or ""
 
 
-def _read(path: File) -> pa.Table:
+def read_arrow(path: File, columns: Sequence[str] | None = None) -> pa.Table:
     with pq.ParquetFile(path) as file:
-        return file.read(use_threads=False)
+        return file.read(columns, use_threads=False)
 
 
-def _records(table: pa.Table, kind: type[Record]) -> list[Record]:
+def to_records(table: pa.Table, kind: type[Record]) -> list[Record]:
     return [row for batch in table.to_batches() for row in decode(batch.to_struct_array(), kind)]
 
 
@@ -56,16 +60,17 @@ def read_metadata(path: File) -> dict[str, Any]:
 
 def write_records(path: File, records: Sequence[Any]) -> None:
     """A row for each record, a column for each of its fields."""
-    table, about = _table(records)
+    table, about = to_table(records)
     _write(path, table, about, **({"classes": class_names} if class_names else {}))
 
 
 def read_records(path: File, kind: type[Record]) -> list[Record]:
-    return _records(_read(path), kind)
+    return to_records(read_arrow(path), kind)
 
 
-def write_record(path: File, record: Any) -> None:
-    write_records(path, [record])
+def write_receipt(path: File, about: str, **metadata: Any) -> None:
+    """A file without rows, which records the settings of outputs that cannot do so themselves."""
+    _write(path, to_table([])[0], about, **metadata)
 
 
 def read_record(path: File, kind: type[Record]) -> Record:
@@ -73,9 +78,9 @@ def read_record(path: File, kind: type[Record]) -> Record:
     return record
 
 
-def write_by_id(path: File, records: Mapping[str, Any]) -> None:
+def write_by_id(path: File, records: Mapping[str, Any], **metadata: Any) -> None:
     """A row for each image: its `id`, then the fields of its record."""
-    table, about = _table(list(records.values()))
+    table, about = to_table(list(records.values()))
     if "id" not in table.column_names:
         table = table.add_column(0, "id", pa.array(list(records), pa.string()))
     if class_names and records:
@@ -83,7 +88,7 @@ def write_by_id(path: File, records: Mapping[str, Any]) -> None:
         if "label" in table.column_names:
             names = [[class_names[k] for k in record.label] for record in records.values()]
             table = table.append_column("label_names", pa.array(names, pa.list_(pa.string())))
-    _write(path, table, about)
+    _write(path, table, about, **metadata)
 
 
 def read_by_id(
@@ -92,11 +97,12 @@ def read_by_id(
     """The records of one or more shards, sorted by id so that sharding cannot change a result."""
     wanted = None if only is None else set(only)
     found: dict[str, Record] = {}
+    columns = list(dict.fromkeys(["id", *fields(cast(Any, kind))]))
     for path in [paths] if isinstance(paths, str | Path) else paths:
-        table = _read(path)
+        table = read_arrow(path, columns)
         if not all(kept := [wanted is None or name in wanted for name in table["id"].to_pylist()]):
             table = table.filter(kept)
-        found.update(zip(table["id"].to_pylist(), _records(table, kind), strict=True))
+        found.update(zip(table["id"].to_pylist(), to_records(table, kind), strict=True))
     return dict(sorted(found.items()))
 
 
@@ -105,4 +111,4 @@ def write_frame(path: File, frame: pd.DataFrame, about: str, **more: Any) -> Non
 
 
 def read_frame(path: File) -> pd.DataFrame:
-    return _read(path).to_pandas()
+    return read_arrow(path).to_pandas()

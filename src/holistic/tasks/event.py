@@ -48,5 +48,5 @@ def fit_counter(detector: PartModels, samples: Sequence[Sample], seed: int) -> O
     return ObjectCounter(detector, labels, np.array(bars, float))
 
 
-def gist_axes(gists: np.ndarray) -> np.ndarray:
+def principal_gist_axes(gists: np.ndarray) -> np.ndarray:
     return principal_axes(gists, _COMPONENTS)

@@ -1,6 +1,5 @@
 """Every task's features of an image. None is fitted, so all targets and folds share them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +9,7 @@ from holistic.features.gist import gist
 from holistic.features.patches import Patches
 from holistic.tasks.depth import depth_features
 from holistic.tasks.saliency import saliency_features
-from holistic.tasks.superpixels import Superpixels, positions
+from holistic.tasks.superpixels import Superpixels
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,3 @@ def classic_features(image: np.ndarray) -> TaskFeatures:
         extract(superpixels).astype(np.float16) for extract in (depth_features, saliency_features)
     )
     return TaskFeatures(gist(image), colour, depth, saliency)
-
-
-def deep_inputs(patches: Sequence[Patches]) -> dict[str, np.ndarray]:
-    rows, columns, depth = patches[0].levels.shape
-    maps = np.empty((len(patches), rows, columns, depth + 4), np.float16)
-    maps[..., depth:] = positions((rows, columns))
-    for target, image in zip(maps, patches, strict=True):
-        target[..., :depth] = image.grid
-    vectors = np.array([image.vector for image in patches])
-    return {"event": vectors, "scene": vectors, "depth": maps, "saliency": maps}

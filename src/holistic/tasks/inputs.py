@@ -1,5 +1,6 @@
 """Stored features and labels as the arrays that the cascade takes."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,9 +10,11 @@ from holistic.cascade.task import Task
 from holistic.features.grid import resize
 from holistic.sample import Sample
 from holistic.tasks.depth import depth_labels
-from holistic.tasks.event import ObjectCounts
-from holistic.tasks.features import TaskFeatures, deep_inputs
+from holistic.tasks.event import ObjectCounts, principal_gist_axes
+from holistic.tasks.features import TaskFeatures
 from holistic.tasks.modules import Module
+from holistic.tasks.saliency import ACHANTA
+from holistic.tasks.superpixels import positions
 
 TASKS = {
     "event": Task("event", Module("logistic")),
@@ -22,39 +25,59 @@ TASKS = {
 
 
 @dataclass(frozen=True)
-class Described:
+class TaskInputs(ABC):
     """Some images' features, and their object counts if the cascade has detectors."""
 
     features: Mapping[str, TaskFeatures]
     counts: Mapping[str, ObjectCounts]
 
-    @property
-    def deep(self) -> bool:
-        return any(features.patches for features in self.features.values())
+    @abstractmethod
+    def inputs(self, gist_axes: np.ndarray | None, tasks: Sequence[str]) -> dict[str, np.ndarray]:
+        """Each task's features, shaped as `holistic.cascade.Task` says."""
 
-    def stacked(self, field: str) -> np.ndarray:
+    def event_axes(self) -> np.ndarray | None:
+        """The principal axes that the event module projects on, if it does."""
+        return None
+
+    def achanta(self) -> np.ndarray | None:
+        """The three saliency features of Achanta et al., if they are among these."""
+        return None
+
+
+class HandCraftedInputs(TaskInputs):
+    def _stacked(self, field: str) -> np.ndarray:
         return np.array([getattr(features, field) for features in self.features.values()])
 
     def inputs(self, gist_axes: np.ndarray | None, tasks: Sequence[str]) -> dict[str, np.ndarray]:
-        """`gist_axes` are the event module's principal axes."""
-        if self.deep:
-            return deep_inputs(
-                [features.patches for features in self.features.values() if features.patches]
-            )
-        inputs = {
-            task: self.stacked({"scene": "gist"}.get(task, task))
-            for task in tasks
-            if task != "event"
-        }
+        fields = {"scene": "gist", "depth": "depth", "saliency": "saliency"}
+        inputs = {task: self._stacked(fields[task]) for task in tasks if task in fields}
         if "event" in tasks:
-            counts = (
-                [np.array([self.counts[name].counts for name in self.features])]
-                if self.counts
-                else []
-            )
-            inputs["event"] = np.hstack(
-                [self.stacked("gist") @ gist_axes, self.stacked("colour"), *counts]
-            )
+            columns = [self._stacked("gist") @ gist_axes, self._stacked("colour")]
+            if self.counts:
+                columns.append(np.array([self.counts[name].counts for name in self.features]))
+            inputs["event"] = np.hstack(columns)
+        return inputs
+
+    def event_axes(self) -> np.ndarray:
+        return principal_gist_axes(self._stacked("gist"))
+
+    def achanta(self) -> np.ndarray:
+        return self._stacked("saliency")[..., :ACHANTA]
+
+
+class PatchInputs(TaskInputs):
+    def inputs(self, gist_axes: np.ndarray | None, tasks: Sequence[str]) -> dict[str, np.ndarray]:
+        patches = [features.patches for features in self.features.values() if features.patches]
+        vectors = np.array([image.vector for image in patches])
+        inputs = {"event": vectors, "scene": vectors}
+        if {"depth", "saliency"} & set(tasks):
+            rows, columns, depth = patches[0].levels.shape
+            place = positions((rows, columns))
+            maps = np.empty((len(patches), rows, columns, depth + place.shape[2]), np.float16)
+            maps[..., depth:] = place
+            for target, image in zip(maps, patches, strict=True):
+                target[..., :depth] = image.grid
+            inputs |= {"depth": maps, "saliency": maps}
         return inputs
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from holistic.cascade.first_layer import Evidence, fit_first_layer
+from holistic.cascade.first_layer import StackingSet, fit_first_layer
 from holistic.cascade.model import FittedCascade
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, module_scores
@@ -13,8 +13,7 @@ from holistic.features.grid import grid_shape, resize
 from holistic.features.guided import guided_maps
 from holistic.folds import Role
 from holistic.sample import Sample
-from holistic.tasks.event import gist_axes
-from holistic.tasks.inputs import TASKS, Described, task_labels
+from holistic.tasks.inputs import TASKS, TaskInputs, task_labels
 from holistic.tasks.modules import Scorer
 
 
@@ -37,7 +36,7 @@ class Modules:
     def classes(self) -> dict[str, np.ndarray | None]:
         return {m.task: None if m.classes is None else np.array(m.classes) for m in self.modules}
 
-    def inputs(self, images: Described) -> dict[str, np.ndarray]:
+    def inputs(self, images: TaskInputs) -> dict[str, np.ndarray]:
         return images.inputs(self.gist_axes, list(self.classes))
 
     def scores(self, inputs: Mapping[str, np.ndarray], stack: Stack | None) -> np.ndarray:
@@ -52,17 +51,17 @@ class Modules:
 
 @dataclass(frozen=True)
 class TaskImages:
-    images: Described
+    images: TaskInputs
     samples: Mapping[str, Sample]
     roles: Mapping[str, Role]
 
 
 def fit_modules(
     target: str, training: Mapping[str, TaskImages], datasets: Mapping[str, str], seed: int
-) -> tuple[Modules, Evidence]:
+) -> tuple[Modules, StackingSet]:
     """`training` holds each task's images, none of which is scored for the target."""
-    events = training["event"].images if "event" in training else None
-    axes, data = gist_axes(events.stacked("gist")) if events and not events.deep else None, {}
+    axes = training["event"].images.event_axes() if "event" in training else None
+    data = {}
     for task, own in training.items():
         features = own.images.inputs(axes, list(training) if task == target else [task])
         data[task] = Data(

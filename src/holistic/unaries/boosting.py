@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.jit import vector_kernel
+from holistic.progress import track
 
 LEVELS = 8
 _SEARCH_SAMPLES = 6000
@@ -119,7 +120,7 @@ def boost(
     padding = -classes % 8
     posterior = np.tile(np.pad(prior, (0, padding)).astype(np.float32), (count, 1))
     chosen, votes = np.zeros((rounds, 2), np.int32), np.zeros((rounds, 2, classes), np.float32)
-    for index in range(rounds):
+    for index in track(range(rounds)):
         start = rng.integers(max(count - _SEARCH_SAMPLES, 0) + 1)
         run = slice(start, start + _SEARCH_SAMPLES)
         moments = _moments(posterior[run], label[run])

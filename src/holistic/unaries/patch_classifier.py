@@ -6,11 +6,11 @@ import numpy as np
 
 from holistic.features.grid import grid_shape, resize
 from holistic.features.patches import Patches
+from holistic.features.scores import PixelScores
 from holistic.learners.network import Network, Schedule, cross_entropy, fit_network
 from holistic.sample import Sample
 from holistic.seeds import generator
 from holistic.segments.pooling import count_pairs
-from holistic.unaries.pixels import PixelScores
 from holistic.unaries.sampling import class_weights
 
 _MOST_PATCHES = 250_000

@@ -7,7 +7,7 @@ import numpy as np
 
 from holistic.features.vocabulary import Descriptors, Vocabulary, describe
 from holistic.learners.linear import Linear, ridge_by_fold
-from holistic.parallel import thread_map
+from holistic.parallel import tracked_map
 from holistic.sample import Sample
 from holistic.seeds import generator
 from holistic.segments.pooling import merge
@@ -72,7 +72,7 @@ def fit_region_classifiers(
                 descriptors, vocabulary, Regions(own.segment[:, ::way], own.levels)
             )[rows]
 
-    thread_map(fill, range(len(order)))
+    tracked_map(fill, range(len(order)))
     counts = np.vstack([image[rows.ravel()] for image, rows in zip(areas, chosen, strict=True)])
     labelled = counts.sum(axis=1, keepdims=True)
     weight = counts @ balance / np.sqrt(labelled[:, 0])

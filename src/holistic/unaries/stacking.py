@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.features.scores import PixelScores
 from holistic.folds import cross_fit
 from holistic.learners.linear import log_softmax
 from holistic.seeds import generator
 from holistic.segments.pooling import borders, merge
 from holistic.segments.regions import Regions
-from holistic.unaries.pixels import PixelScores
 from holistic.unaries.regions import RegionScores
 from holistic.unaries.sampling import class_weights
 from holistic.unaries.unary import Unary
@@ -24,7 +24,7 @@ _PULL = 10
 
 
 @dataclass(frozen=True)
-class Opinions:
+class StackingFeatures:
     """Pooled `pixel` probabilities and `region` scores, each (segments, 5, classes): for the
     regions around a segment at the four levels, and for its neighbours.
     """
@@ -47,18 +47,20 @@ class Stacker:
 
     trust: np.ndarray
 
-    def __call__(self, opinions: Opinions) -> Unary:
+    def __call__(self, opinions: StackingFeatures) -> Unary:
         return Unary(log_softmax(self.trust @ opinions.sources))
 
 
-def gather_opinions(regions: Regions, pixels: PixelScores, scores: RegionScores) -> Opinions:
+def stacking_features(
+    regions: Regions, pixels: PixelScores, scores: RegionScores
+) -> StackingFeatures:
     areas, sums = regions.areas[:, None], regions.sums(pixels.probabilities)
     pooled = [(merge(sums, own) / merge(areas, own))[own] for own in regions.levels]
     first, second, length = borders(regions.segment, regions.count)
     contact = np.eye(regions.count, dtype=np.float32)
     contact[first, second] = contact[second, first] = length
     contact /= contact.sum(axis=1, keepdims=True)
-    return Opinions(
+    return StackingFeatures(
         *(np.stack([*levels, contact @ levels[0]], axis=1) for levels in (pooled, scores.scores))
     )
 
@@ -80,7 +82,7 @@ def _fit_trust(sources: np.ndarray, targets: np.ndarray) -> Stacker:
 
 
 def fit_stackers(
-    opinions: Sequence[Opinions],
+    opinions: Sequence[StackingFeatures],
     class_areas: Sequence[np.ndarray],
     fold: np.ndarray,
     *,

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.features.scores import PixelScores
 from holistic.features.vocabulary import WordMaps
 from holistic.jit import kernel, vector_kernel
 from holistic.sample import Sample
 from holistic.seeds import generator
 from holistic.unaries.boosting import LEVELS, boost
-from holistic.unaries.pixels import PixelScores
 from holistic.unaries.sampling import draw_cells
 
 REACH = 24

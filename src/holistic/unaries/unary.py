@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.features.scores import PixelScores
 from holistic.segments.regions import Regions
-from holistic.unaries.pixels import PixelScores
 
 
 @dataclass(frozen=True)

@@ -1,65 +1,72 @@
-def cascade_outcome_files(w):
-    files = {}
-    for task in project.tasks(w.name):
-        at = {
-            "task": task,
-            "split": project.splits(w.name, w.features, task),
-            "row": scored_rows(w),
-        }
-        baselines = fill(rules.first_layer.output.outcomes, w, task=task, split=at["split"])
-        files[f"{task}_baselines"] = [] if w.table == "sweep" else baselines
-        files[f"{task}_outcomes"] = fill(rules.second_layer.output.outcomes, w, **at)
-        files[f"{task}_stacks"] = fill(rules.second_layer.output.stack, w, **at)
-    return files
-
-
-def counts_objects(w):
-    return classic(w) and {"objects", "event"} <= set(project.cascades[w.name])
-
-
-def of_dataset(pattern, w, dataset, parts=("train", "test", "boxes")):
-    names = shard_names(dataset, w.features, parts)
-    return expand(pattern, name=dataset, features=w.features, shard=names)
-
-
-def of_objects(pattern, parts=("train", "boxes")):
-    return lambda w: sorted(set(of_dataset(pattern, w, project.cascades[w.name]["objects"], parts)))
-
-
-def split_datasets(w):
-    """The data sets that a target's split, or the detectors' training set, depends on."""
-    objects = {} if w.get("task") else {"objects": project.cascades[w.name]["objects"]}
-    return project.tasks(w.name) | objects
-
-
-def cascade_checks(w):
+def task_checks(w):
     return {
-        task: of_dataset(rules.ingest.output.checks, w, dataset)
-        for task, dataset in split_datasets(w).items()
+        f"{task}_checks": shards_of(dataset, rules.task_features.output.checks, w)
+        for task, dataset in project.tasks(w.name).items()
     }
 
 
-def cascade_listing(w):
-    return {"tasks": {task: split_listing(dataset) for task, dataset in split_datasets(w).items()}}
+def of_objects(pattern):
+    return lambda w: shards_of(project.cascades[w.name]["objects"], pattern, w)
 
 
-def task_inputs(w, task, parts):
+def counter(w):
+    counts = project.counted_objects(w.name, w.features)
+    return fill(rules.object_counter.output.counter, w) if counts else []
+
+
+def task_inputs(w, task):
+    """The event module reads object counts on its own images and on the target's."""
     dataset = project.tasks(w.name)[task]
-    counted = counts_objects(w) and task in (w.task, "event")
-    names = shard_names(dataset, w.features, parts) if counted else []
+    counted = counter(w) and task in (w.task, "event")
+    names = project.shards(dataset, w.features) if counted else []
     return {
-        f"{task}_samples": of_dataset(rules.ingest.output.samples, w, dataset, parts),
-        f"{task}_features": of_dataset(rules.task_features.output.features, w, dataset, parts),
+        f"{task}_samples": shards_of(dataset, rules.task_features.output.samples, w),
+        f"{task}_features": shards_of(dataset, rules.task_features.output.features, w),
         f"{task}_counts": fill(rules.object_counts.output.counts, w, dataset=dataset, shard=names),
     }
 
 
-def scored_inputs(w):
-    return task_inputs(w, w.task, scored_parts(w.name, w.features, w.task))
+def target_inputs(w):
+    return task_inputs(w, w.task)
 
 
 def first_layer_inputs(w):
-    inputs = {}
+    inputs = task_checks(w)
     for task in project.tasks(w.name):
-        inputs |= task_inputs(w, task, ("train", "test") if task == w.task else ("train",))
+        inputs |= task_inputs(w, task)
     return inputs
+
+
+def in_task_splits(pattern, w, task, **values):
+    return fill(pattern, w, task=task, split=project.splits(w.name, w.features, task), **values)
+
+
+def task_outcomes(w, task, sweep=False):
+    baselines = [] if sweep else in_task_splits(rules.first_layer.output.outcomes, w, task)
+    rows = row_names(w, sweep)
+    return baselines + in_task_splits(rules.second_layer.output.outcomes, w, task, row=rows)
+
+
+def cascade_results(sweep):
+    def inputs(w):
+        files = task_checks(w)
+        for task in project.tasks(w.name):
+            files[f"{task}_outcomes"] = task_outcomes(w, task, sweep)
+            stacks = rules.second_layer.output.stack
+            files[f"{task}_stacks"] = in_task_splits(stacks, w, task, row=row_names(w, sweep))
+        return files
+
+    return inputs
+
+
+def of_saved_tasks(pattern):
+    """The saved model's file for the job's task, or for each task."""
+
+    def files(w):
+        tasks = [w.task] if w.get("task") else project.tasks(w.name)
+        splits = {task: model_split(project.splits(w.name, w.features, task)) for task in tasks}
+        return [
+            fill(pattern, w, task=task, split=splits[task], row=SAVED_CASCADE)[0] for task in tasks
+        ]
+
+    return files

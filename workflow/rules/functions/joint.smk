@@ -1,45 +1,46 @@
-def row_settings(w):
-    row = project.row(w.name, w.features, w.row)
-    return row.settings | row_title(w)
+def observations(part):
+    """The outputs for the `train` or `test` photos of a split."""
+    kinds = ("pixel_scores", "segments", "unary", "detections", "evidence")
+    return {kind: fitted(f"{kind}/{part}") for kind in kinds}
 
 
-def row_title(w):
-    method, _, variant = w.row.partition(".")
-    return {"row": [method, variant or None]}
+def in_splits(pattern, which=slice(None), **values):
+    """The file of each scored split, or of some."""
+    return lambda w: fill(pattern, w, split=project.splits(w.name, w.features)[which], **values)
 
 
-def scored_rows(w):
-    rows = project.sweep_rows if w.get("table") == "sweep" else project.rows
-    return [row.name for row in rows(w.name, w.features)]
+def in_first_split(pattern):
+    return in_splits(pattern, slice(1), row=SAVED_JOINT)
 
 
-def joint_outcome_files(w):
-    splits = project.splits(w.name, w.features)
-    baselines = (
-        [] if w.table == "sweep" else fill(rules.baseline_outcomes.output.outcomes, w, split=splits)
-    )
-    return baselines + fill(
-        rules.joint_outcomes.output.outcomes, w, split=splits, row=scored_rows(w)
+def in_saved_split(pattern):
+    return lambda w: fill(
+        pattern, w, split=model_split(project.splits(w.name, w.features)), row=SAVED_JOINT
     )
 
 
-def learning_splits(w, features):
-    first = project.splits(w.name, features)[0]
-    return [
-        *(f"{first}-{count}" for count in project.settings(w.name, features)["learning_curve"]),
-        first,
-    ]
+def model_first(w):
+    """Cross-validation waits for the model, but does not rerun because of it."""
+    is_fold = re.fullmatch(r"fold\d+", w.split)
+    return [ancient(path) for path in fill(step("model"), w)] if is_fold else []
 
 
-def learning_outcomes(w):
-    at = [
-        {"features": f, "split": split}
-        for f in ("classic", "deep")
-        for split in learning_splits(w, f)
-    ]
-    return {
-        "roles_by_split": [fill(rules.roles.output.roles, w, **each)[0] for each in at],
-        "outcomes": [
-            fill(rules.joint_outcomes.output.outcomes, w, row="full", **each)[0] for each in at
-        ],
-    }
+def row_names(w, sweep=False):
+    return [row.name for row in project.rows(w.name, w.features, sweep)]
+
+
+def joint_outcomes(w):
+    sweep = w.get("table") == "sweep"
+    baselines = [] if sweep else in_splits(rules.observe.output.outcomes)(w)
+    return baselines + in_splits(rules.score.output.outcomes, row=row_names(w, sweep))(w)
+
+
+def learning_curve_inputs(w):
+    inputs = {}
+    for features in FEATURE_SETS:
+        first = project.splits(w.name, features)[0]
+        sizes = project.settings(w.name, features).learning_curve
+        at = {"features": features, "split": [*(f"{first}-{size}" for size in sizes), first]}
+        inputs[f"{features}_roles"] = fill(rules.fit_evidence.output.roles, w, **at)
+        inputs[f"{features}_outcomes"] = fill(rules.score.output.outcomes, w, row=SAVED_JOINT, **at)
+    return inputs

@@ -1,0 +1,44 @@
+"""Which tables and figures a data set or a cascade has."""
+
+from holistic.config.project import TASKS, Project
+
+TABLE_FORMATS = ("parquet", "md", "tex", "html")
+JOINT_TABLES = ("segmentation", "gains", "confusion", "counts")
+JOINT_FIGURES = ("best", "worst", "confusion")
+CURVES = ("thresholds", "training_time", "inference_time")
+CASCADE_TABLES = ("cascade", "gains")
+CASCADE_FIGURES = ("bars", "task_graph")
+_TABLE_OF_VARIABLE = {"s": "scene", "b": "detection"}
+_FIGURE_OF_VARIABLE = {"z": "presence_tree", "s": "scene_table", "b": "shapes"}
+OPTIONAL_TABLES = (*_TABLE_OF_VARIABLE.values(), "sweep")
+EVIDENCE_FIGURES = tuple(_FIGURE_OF_VARIABLE.values())
+
+
+def _files(tables: list[str], figures: list[str]) -> list[str]:
+    files = [f"tables/{table}.{suffix}" for table in tables for suffix in TABLE_FORMATS]
+    return files + [f"figures/{figure}.png" for figure in figures]
+
+
+def _task_figures(tasks: list[str]) -> list[str]:
+    return [f"{task}_{kind}" for task in tasks for kind in ("results", "weights")]
+
+
+def result_files(project: Project, name: str, features: str) -> list[str]:
+    """Its summary, tables and figures, relative to its folder of results."""
+    if name in project.cascades:
+        tables = [*CASCADE_TABLES]
+        figures = [*CASCADE_FIGURES, *_task_figures(list(project.tasks(name)))]
+    else:
+        variables = project.variables(name)
+        tables = [*JOINT_TABLES, *(t for v, t in _TABLE_OF_VARIABLE.items() if v in variables)]
+        figures = [*JOINT_FIGURES]
+        if project.settings(name, features).ablations:
+            figures += [*CURVES, *(f for v, f in _FIGURE_OF_VARIABLE.items() if v in variables)]
+    if project.rows(name, features, True):
+        tables.append("sweep")
+    return ["summary.txt", "summary.html", *_files(tables, figures)]
+
+
+def optional_files() -> list[str]:
+    """Those that a change of labels or settings can leave behind."""
+    return _files([*OPTIONAL_TABLES], [*CURVES, *EVIDENCE_FIGURES, *_task_figures([*TASKS])])

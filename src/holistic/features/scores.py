@@ -1,0 +1,37 @@
+"""Class scores on the grid of cells, whichever classifier gave them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.features.grid import resize
+from holistic.learners.linear import log_softmax
+
+_STEP = 0.05
+_PROBABILITY = np.exp(-_STEP * np.arange(256, dtype=np.float32))
+
+
+@dataclass(frozen=True)
+class PixelScores:
+    """Each class's `negative_log` x at each 4x4 cell (rows, columns, classes): p = exp(-0.05 x)."""
+
+    negative_log: np.ndarray
+
+    @classmethod
+    def from_logits(cls, logits: np.ndarray) -> "PixelScores":
+        return cls(np.minimum(0.5 - log_softmax(logits) / _STEP, 255).astype(np.uint8))
+
+    @property
+    def probabilities(self) -> np.ndarray:
+        return np.take(_PROBABILITY, self.negative_log)
+
+    def log_probabilities(self, classes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+        """Those of some classes at each pixel of an image, (classes, height, width)."""
+        return np.stack(
+            [resize(self.negative_log[..., k] * np.float32(-_STEP), shape) for k in classes]
+        )
+
+    def labels(self, shape: tuple[int, ...]) -> np.ndarray:
+        """The best class at each pixel."""
+        contenders = np.unique(self.negative_log.argmin(axis=2)).astype(np.uint8)
+        return contenders[self.log_probabilities(contenders, shape).argmax(axis=0)]

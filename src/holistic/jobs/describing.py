@@ -1,0 +1,34 @@
+"""A job that reads one shard of raw files, through the cache of what photos alone give."""
+
+from pathlib import Path
+from typing import Any
+
+from holistic import progress
+from holistic.datasets.listing import open_dataset
+from holistic.datasets.shards import shard_entries, used_entries
+from holistic.jobs.job import Job
+from holistic.jobs.models import feature_set
+from holistic.pipeline.describe import read_photos
+from holistic.store import parquet
+from holistic.store.cache import PhotoCache
+
+
+class DescribingJob(Job):
+    """It has read the shard's `samples` and `checks` once it is made."""
+
+    def __init__(self, snakemake: Any) -> None:
+        super().__init__(snakemake)
+        settings = self.settings
+        self.features = feature_set(self, settings["backbone_side"])
+        self.cache = PhotoCache(Path(snakemake.params.cache))
+        catalogue = open_dataset(settings["dataset"])
+        parquet.class_names[:] = [category.name for category in catalogue.classes]
+        entries = used_entries(catalogue.entries, settings["evaluate_on"])
+        shard = shard_entries(entries, settings["shard_size"])[self.wildcards.shard]
+        with progress.step(0.3, "reading photos"):
+            self.samples, self.checks = read_photos(catalogue, shard, settings["side"], self.cache)
+
+    def write_shard(self) -> None:
+        """The checks also list the cache's files that are in use."""
+        self.write_images("samples", self.samples)
+        self.write_images("checks", self.checks, cached=sorted(self.cache.used))

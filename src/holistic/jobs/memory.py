@@ -1,0 +1,161 @@
+"""The memory and threads that each rule asks for, and how much memory this machine has.
+
+The formulas bound the peaks that jobs log; `benchmarks/run.py memory` compares the two.
+"""
+
+import contextlib
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from holistic.config.project import Project
+from holistic.datasets.photos import opened
+from holistic.errors import InputError
+from holistic.folds import FOLDS
+from holistic.pipeline.feature_sets import FEATURE_SETS
+from holistic.pipeline.roles import ENOUGH_OBJECTS
+
+_USABLE_SHARE = 0.9
+"""Snakemake itself and the system need the rest."""
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_PROCESS = 500
+_SIZED_PHOTOS = 20
+
+
+def machine_megabytes() -> int:
+    """What jobs may use together: most of the machine's memory, or of its container's."""
+    limits = [psutil.virtual_memory().total]
+    for path in _CGROUP_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(path).read_text()))
+    return int(_USABLE_SHARE * min(limits) / 2**20)
+
+
+@dataclass(frozen=True)
+class Need:
+    """Megabytes: `shared` by a job's threads, and for `each` of up to so many `threads`."""
+
+    shared: float
+    each: float = 0
+    threads: int = 1
+
+    def threads_within(self, limit: int | None) -> int:
+        room = self.threads if not (limit and self.each) else (limit - self.shared) // self.each
+        return max(1, min(self.threads, int(room)))
+
+    def megabytes(self, threads: int) -> int:
+        return round(self.shared + threads * self.each)
+
+
+class Needs:
+    """Each method is named after the rules that use it, and takes some of their wildcards."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._megapixels = functools.cache(self._largest_photo)
+
+    def _largest_photo(self, name: str) -> float:
+        """Megapixels, judged by the headers of the largest files."""
+        paths = [e.files["image"] for e in self._project.used_entries(name) if "image" in e.files]
+        paths = sorted(filter(Path.exists, paths), key=lambda path: -path.stat().st_size)
+        pixels = [0]
+        for path in paths[:_SIZED_PHOTOS]:
+            with contextlib.suppress(InputError), opened(path) as picture:
+                pixels.append(picture.width * picture.height)
+        return max(pixels) / 1e6
+
+    def _photo(self, name: str, features: str) -> float:
+        """A sample with its description."""
+        side = self._project.settings(name, features).side
+        working = min(side**2 / 1e6, self._megapixels(name) or 0.02)
+        backbone = (
+            FEATURE_SETS[features].has_backbone * (self._project.config.backbone_side / 448) ** 2
+        )
+        return 2.5 * working + 0.4 * backbone + 0.02 * self._megapixels(name)
+
+    def _scores(self, name: str, features: str) -> float:
+        """What the stages make of a photo."""
+        side = self._project.settings(name, features).side
+        classes = len(self._project.catalogue(name).classes)
+        return 0.25 + side**2 / 1e6 * (2 + classes / 16) + 0.004 * classes
+
+    def _count(self, name: str) -> int:
+        return sum(entry.split != "boxes" for entry in self._project.used_entries(name))
+
+    def _boxed(self, name: str) -> int:
+        objects = sum(category.is_object for category in self._project.catalogue(name).classes)
+        return min(
+            len(self._project.used_entries(name)) - self._count(name), ENOUGH_OBJECTS * objects
+        )
+
+    def _threads(self, name: str, features: str) -> int:
+        """Many small jobs fill the cores better than threads do."""
+        project = self._project
+        return (
+            4 if len(project.rows(name, features)) * len(project.splits(name, features)) == 1 else 1
+        )
+
+    def small(self) -> Need:
+        return Need(_PROCESS)
+
+    def describe(self, name: str, features: str, shard: str) -> Need:
+        footprint = FEATURE_SETS[features].footprint
+        photos = len(self._project.shards(name, features).get(shard, []))
+        each = footprint.describer_thread + 30 * self._megapixels(name)
+        return Need(footprint.describer + 3 * photos * self._photo(name, features), each, 8)
+
+    def fit_evidence(self, name: str, features: str) -> Need:
+        footprint = FEATURE_SETS[features].footprint
+        objects = sum(category.is_object for category in self._project.catalogue(name).classes)
+        photos = self._count(name) + self._boxed(name)
+        held = photos * self._photo(name, features) + 2 * self._count(name) * self._scores(
+            name, features
+        )
+        filled = min(1, photos / 400)
+        each = max(footprint.evidence_thread, footprint.detector_class * objects) * filled + 100
+        return Need(_PROCESS + 1500 * filled + held, each, len(FOLDS))
+
+    def observe(self, name: str, features: str) -> Need:
+        held = self._count(name) * (self._photo(name, features) + 2 * self._scores(name, features))
+        return Need(_PROCESS + held, 100 + 10 * self._megapixels(name), 8)
+
+    def fit_joint(self, name: str, features: str) -> Need:
+        classes = len(self._project.catalogue(name).classes)
+        return Need(
+            _PROCESS + 0.06 * classes * self._count(name), 20, self._threads(name, features)
+        )
+
+    def score(self, name: str, features: str) -> Need:
+        need = self.observe(name, features)
+        return Need(need.shared, need.each, self._threads(name, features))
+
+    def report(self, name: str, features: str) -> Need:
+        project = self._project
+        datasets = set(project.tasks(name).values()) if name in project.cascades else {name}
+        return Need(
+            _PROCESS + sum(self._count(d) * (0.5 + self._photo(d, features)) for d in datasets)
+        )
+
+    def model(self) -> Need:
+        return Need(2 * _PROCESS)
+
+    def object_counter(self, name: str, features: str) -> Need:
+        dataset = self._project.cascades[name]["objects"]
+        photos = self._count(dataset) + self._boxed(dataset)
+        classes = len(self._project.settings(name, features).cascade.objects)
+        detectors = FEATURE_SETS[features].footprint.detector_class * classes
+        return Need(2 * _PROCESS + photos * self._photo(dataset, features) + detectors)
+
+    def object_counts(self, dataset: str, features: str, shard: str) -> Need:
+        photos = len(self._project.shards(dataset, features).get(shard, []))
+        return Need(_PROCESS + 2 * photos * self._photo(dataset, features))
+
+    def layer(self, name: str, features: str) -> Need:
+        photos = sum(map(self._count, self._project.tasks(name).values()))
+        return Need(
+            _PROCESS
+            + FEATURE_SETS[features].footprint.task_image * photos
+            + 1500 * min(1, photos / 2000)
+        )

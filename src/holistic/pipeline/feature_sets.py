@@ -1,0 +1,214 @@
+"""The two feature sets, behind one protocol. No other code asks which of them it has.
+
+Methods import their stages when they are called, since planning a run needs none of them.
+"""
+
+from __future__ import annotations
+
+import functools
+import importlib.util
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import numpy as np
+
+from holistic.datasets.weights import BackboneFiles
+from holistic.errors import InputError
+from holistic.features.patches import Description
+from holistic.store.fingerprint import PACKAGE, code_fingerprint
+
+if TYPE_CHECKING:
+    from holistic.features.backbone import Backbone
+    from holistic.pipeline.stages import OwnStages
+    from holistic.tasks.features import TaskFeatures
+    from holistic.tasks.inputs import TaskInputs
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Megabytes that a feature set's jobs take; `jobs.memory` has the formulas."""
+
+    describer: int
+    describer_thread: int
+    evidence_thread: int
+    detector_class: int
+    task_image: float
+
+
+class FeatureSet(Protocol):
+    """How photos are described, and the stages that turn descriptions into evidence.
+
+    `defaults` replace the general ones. `backbone` is None unless the set `has_backbone`, and
+    `backbone_side` is its input's size. With `counts_objects`, the event module uses detectors.
+    """
+
+    name: ClassVar[str]
+    defaults: ClassVar[Mapping[str, Any]]
+    environment: ClassVar[str]
+    footprint: ClassVar[Footprint]
+    advice: ClassVar[str | None]
+    has_backbone: ClassVar[bool]
+    counts_objects: ClassVar[bool]
+    backbone: BackboneFiles | None
+    backbone_side: int | None
+
+    def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None: ...
+
+    @staticmethod
+    def require() -> None:
+        """Raise an `InputError` that says what to install, if anything is missing."""
+
+    def prepare(self) -> None:
+        """Load what `describe` needs now, rather than on first use."""
+
+    def method(self, for_tasks: bool) -> str | None:
+        """All that a description depends on besides its photo; None if it costs nothing."""
+
+    def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
+        """What the joint model's stages need of each RGB image, besides its pixels."""
+
+    def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
+        """The features of a cascade's tasks, for each RGB image."""
+
+    @staticmethod
+    def stages() -> OwnStages: ...
+
+    @staticmethod
+    def task_inputs() -> type[TaskInputs]: ...
+
+
+class Classic:
+    """The papers' hand-crafted features."""
+
+    name: ClassVar = "classic"
+    defaults: ClassVar[Mapping[str, Any]] = {}
+    environment: ClassVar = "holistic.yaml"
+    footprint: ClassVar = Footprint(400, 50, 900, 150, 0.5)
+    advice: ClassVar[str | None] = (
+        "Set `features: deep` in the config: a pretrained backbone needs far fewer labelled photos."
+    )
+    has_backbone: ClassVar = False
+    counts_objects: ClassVar = True
+
+    def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
+        self.backbone: BackboneFiles | None = None
+        self.backbone_side: int | None = None
+
+    @staticmethod
+    def require() -> None:
+        pass
+
+    def prepare(self) -> None:
+        pass
+
+    def method(self, for_tasks: bool) -> str | None:
+        return code_fingerprint(PACKAGE / "tasks/features.py") if for_tasks else None
+
+    def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
+        """Dense descriptors take longer to read from disk than to compute, so none are kept."""
+        return [Description() for _ in images]
+
+    def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
+        from holistic.parallel import thread_map
+        from holistic.tasks.features import classic_features
+
+        return thread_map(classic_features, images)
+
+    @staticmethod
+    def stages() -> OwnStages:
+        from holistic.pipeline.classic import STAGES
+
+        return STAGES
+
+    @staticmethod
+    def task_inputs() -> type[TaskInputs]:
+        from holistic.tasks.inputs import HandCraftedInputs
+
+        return HandCraftedInputs
+
+
+def has_deep_extra() -> bool:
+    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
+
+
+class Deep:
+    """The patch features of a frozen vision transformer."""
+
+    name: ClassVar = "deep"
+    defaults: ClassVar[Mapping[str, Any]] = {
+        "side": 448,
+        "unaries": {"balance": 0.3},
+        "segments": {"evidence_weight": 40},
+        "detection": {"propose": False},
+        "crf": {"balance": 0.3, "loyalty": 1},
+    }
+    environment: ClassVar = "deep.yaml"
+    footprint: ClassVar = Footprint(1100, 150, 600, 0, 1.0)
+    advice: ClassVar[str | None] = None
+    has_backbone: ClassVar = True
+    counts_objects: ClassVar = False
+
+    def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
+        self.backbone = backbone
+        self.backbone_side = backbone_side
+        self._loading = threading.Lock()
+
+    @staticmethod
+    def require() -> None:
+        if not has_deep_extra():
+            raise InputError(
+                "Deep features need torch and transformers. In the holistic checkout, run "
+                "`pip install '.[deep]'`, or else `pip install torch transformers`."
+            )
+
+    @functools.cached_property
+    def _network(self) -> Backbone:
+        self.require()
+        from holistic.features.backbone import Backbone
+
+        assert self.backbone
+        return Backbone(self.backbone.folder)
+
+    def prepare(self) -> None:
+        with self._loading:
+            _ = self._network
+
+    def method(self, for_tasks: bool) -> str | None:
+        assert self.backbone
+        code = code_fingerprint(PACKAGE / "features/backbone.py")
+        return f"{code} {self.backbone.source} {self.backbone_side} {for_tasks}"
+
+    def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
+        self.prepare()
+        assert self.backbone_side
+        return [Description(patches) for patches in self._network(images, self.backbone_side)]
+
+    def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
+        from holistic.tasks.features import TaskFeatures
+
+        self.prepare()
+        assert self.backbone_side
+        squares = self._network(images, self.backbone_side, square=True)
+        return [TaskFeatures(patches=patches) for patches in squares]
+
+    @staticmethod
+    def stages() -> OwnStages:
+        from holistic.pipeline.deep import STAGES
+
+        return STAGES
+
+    @staticmethod
+    def task_inputs() -> type[TaskInputs]:
+        from holistic.tasks.inputs import PatchInputs
+
+        return PatchInputs
+
+
+FEATURE_SETS: dict[str, type[FeatureSet]] = {"classic": Classic, "deep": Deep}
+
+
+def best_installed() -> str:
+    """The name of the most accurate feature set that can run here."""
+    return Deep.name if has_deep_extra() else Classic.name
