@@ -2,11 +2,10 @@ PYTHON ?= python3
 EXTRAS ?= dev
 BIN = .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint reference
 
 demo: .venv/installed
-	$(BIN)/snakemake --cores all demo
-	@cat results/demo/classic/tables/scene.md
+	$(BIN)/holistic run demo
 
 test: .venv/installed
 	$(BIN)/pytest
@@ -18,6 +17,9 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check workflow
 	$(BIN)/snakemake --lint
+
+reference: .venv/installed
+	$(BIN)/python scripts/write_reference.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

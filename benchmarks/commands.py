@@ -40,11 +40,7 @@ def interfaces():
     if (path := Path("results/ccm_alt/classic/model")).exists():
         predictions("cascade", path, photos)
     if has_deep_extra() and (path := Path("results/msrc/deep/model")).exists():
-        from holistic.features.backbone import Backbone
-
-        deep, backbone = holistic.load(path), Backbone(path / "backbone")
+        deep = holistic.load(path)
         images = [deep.read(photo).image for photo in photos[:20]]
-        forward, _ = timed(
-            lambda image: backbone([image], deep.pipeline.deep.backbone_side), images
-        )
+        forward, _ = timed(lambda image: deep.pipeline.features.describe([image]), images)
         report("predict, deep", timed(deep.predict, images)[0], "the backbone alone", forward)

@@ -9,13 +9,14 @@ from graphs import paper_graph, toulbar2_problem
 from holistic.crf import Graph, learn, marginals, solve
 from holistic.crf.graph import owners
 from holistic.datasets.msrc import CLASSES
-from holistic.folds import Role
+from holistic.folds import Role, training_folds
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
-from holistic.joint.evidence import Evidence, Truth
+from holistic.joint.evidence import Evidence, TrainingSet, Truth
 from holistic.joint.model import JointModel
 from holistic.joint.potentials import build_graph
-from holistic.joint.training import TrainingSet, holistic_examples
+from holistic.joint.training import holistic_examples
 from holistic.joint.weights import Weights
+from holistic.settings import JointSettings
 from holistic.store.parquet import read_by_id, read_metadata, read_record, read_records
 
 
@@ -51,8 +52,10 @@ def compare(name, graphs, with_marginals=False):
 def real_graphs(name):
     model = read_record(steps(name) / "test/crf/full.parquet", JointModel)
     return [
-        build_graph(evidence, model.crf.structure, model.tree, model.table)[0].at(model.crf.weights)
-        for evidence in stored(steps(name) / "test/evidence", Evidence, "test")[:100]
+        build_graph(evidence, model.crf.structure, model.tree, model.table)[0].at(
+            model.crf.weight_vector
+        )
+        for evidence in stored(steps(name) / "test/evidence/test.parquet", Evidence)[:100]
     ]
 
 
@@ -112,16 +115,17 @@ def learning():
     split = steps("msrc") / "test"
     roles, model = read_by_id(split / "roles.parquet", Role), split / "crf/full.parquet"
     data = TrainingSet(
-        stored(split / "evidence", Evidence),
-        stored(split / "truth", Truth),
-        np.array([role.fold for role in roles.values() if role.part == "train"]),
+        stored(split / "evidence/train.parquet", Evidence),
+        stored(split / "truth.parquet", Truth),
+        training_folds(roles),
         read_records(split / "presence_tree.parquet", PresenceTree),
         read_records(split / "scene_table.parquet", SceneTable),
     )
-    settings, layout = read_metadata(model)["settings"], Weights(len(CLASSES))
+    settings = JointSettings(**read_metadata(model)["settings"])
+    layout = Weights(len(CLASSES))
     examples = holistic_examples(data, read_record(model, JointModel).crf.structure, settings)
     train = [example for example, fold in zip(examples, data.fold, strict=True) if fold]
-    l2 = np.where(layout.per_class, settings["class_l2"], settings["l2"])
+    l2 = np.where(layout.per_class, settings.class_l2, settings.l2)
 
     def accuracy(weights):
         right = 0

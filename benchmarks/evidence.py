@@ -11,15 +11,15 @@ from timing import report, steps, stored, timed
 
 from holistic.cascade.first_layer import StackingSet
 from holistic.cascade.solvers import lasso_path
-from holistic.detection.part_model import PartModels
 from holistic.features.dense import root_sift
 from holistic.features.hog import hog
-from holistic.learners.linear import moments
-from holistic.sample import Sample
-from holistic.segments.hierarchy import Segmenter
-from holistic.segments.pooling import count_pairs
-from holistic.store.parquet import read_record
 from holistic.features.scores import PixelScores
+from holistic.folds import Role, members
+from holistic.learners.linear import moments
+from holistic.pipeline.classic import ClassicModels
+from holistic.sample import Sample
+from holistic.segments.pooling import count_pairs
+from holistic.store.parquet import read_by_id, read_record
 
 
 def slic_and_merge(image):
@@ -48,16 +48,17 @@ def opencv_sift(grey):
 
 def stages():
     split = steps("msrc") / "test"
-    samples = stored(steps("msrc") / "samples", Sample, "test")[::13]
-    scores = stored(split / "pixel_scores", PixelScores, "test")[::13]
-    segmenter = read_record(split / "segmenter.parquet", Segmenter)
+    names = members(read_by_id(split / "roles.parquet", Role), "test")[::13]
+    samples = stored(steps("msrc") / "samples", Sample, names)
+    scores = stored(split / "pixel_scores/test.parquet", PixelScores, names)
+    models = read_record(split / "models.parquet", ClassicModels)
     small = [s.image for s in samples]
     for size, images in (
         ("320x213", small),
         ("ten times the pixels", [cv2.resize(i, None, fx=3.16, fy=3.16) for i in small[:3]]),
     ):
         ours, regions = timed(
-            lambda pair: segmenter(*pair).segment, list(zip(images, scores, strict=False))
+            lambda pair: models.segmenter(*pair).segment, list(zip(images, scores, strict=False))
         )
         (theirs, merged), note = timed(slic_and_merge, images), ""
         if images is small:
@@ -71,7 +72,7 @@ def stages():
         report(f"dense SIFT, {size}", ours, "OpenCV", timed(opencv_sift(grey), [grey] * 2)[0])
     report(
         "15 detectors, 320x213",
-        timed(read_record(split / "detector/-1.parquet", PartModels), small)[0],
+        timed(models.detector, small)[0],
     )
 
 
@@ -118,7 +119,7 @@ def compare_paths(name, inputs, targets):
 
 def regularisation_path():
     warnings.simplefilter("ignore")
-    if (path := steps("ccm_alt") / "scene/fold0/evidence.parquet").exists():
+    if (path := steps("ccm_alt") / "scene/fold0/stacking.parquet").exists():
         evidence = read_record(path, StackingSet)
         targets = evidence.targets[:, 0] - evidence.targets[:, 0].mean(axis=0)
         own = [source for source in evidence.sources if source.name == "scene"]

@@ -32,6 +32,8 @@ SLOW = {
     "cores": workflows.cores,
     "scale": workflows.scale,
     "photos": workflows.large_photos,
+    "overhead": workflows.overhead,
+    "added": workflows.added_photos,
 }
 
 if __name__ == "__main__":

@@ -23,5 +23,6 @@ def steps(name):
     return Path("results", name, "classic/steps")
 
 
-def stored(folder, kind, part="train"):
-    return list(read_by_id(sorted(folder.glob(f"{part}-*.parquet")), kind).values())
+def stored(path, kind, only=None):
+    """The records of one file, or of a folder of shards."""
+    return list(read_by_id(sorted(path.glob("*.parquet")) or path, kind, only).values())

@@ -1,52 +1,82 @@
-"""Whole builds from raw data, in a scratch folder, with each stage's time and memory."""
+"""Whole builds from raw data, in a scratch folder, with each rule's time and memory."""
 
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 import generated
-import psutil
 
 from projects import Workspace
 
-_POLL = 0.2
+_USAGE = re.compile(
+    r"^(\w+) took ([\d.]+) s: ([\d.]+) starting, ([\d.]+) on files\. "
+    r"It held (\d+) MB of the (\d+) declared\.",
+    re.MULTILINE,
+)
+_IMPORT = re.compile(r"^import time: +(\d+) \|", re.MULTILINE)
 
 
-def watch(folder, *arguments):
-    """Run a command, print its stages, and return its seconds."""
-    began, seconds, peak = time.perf_counter(), Counter(), Counter()
-    with (folder / "benchmark.log").open("w") as log:
-        environment = os.environ | {"HOLISTIC_THREADS": "2"}
-        run = psutil.Popen(
-            [sys.executable, "-m", "holistic", *arguments],
-            cwd=folder,
-            env=environment,
-            stdout=log,
-            stderr=subprocess.STDOUT,
-        )
-        while run.poll() is None:
-            time.sleep(_POLL)
-            with contextlib.suppress(psutil.Error):
-                for job in run.children(recursive=True):
-                    if (line := job.cmdline())[1:] and (
-                        script := re.search(r"\.(\w+)\.py$", line[1])
-                    ):
-                        seconds[script[1]] += _POLL
-                        peak[script[1]] = max(peak[script[1]], job.memory_info().rss / 1e9)
-    if run.returncode:
-        raise RuntimeError((folder / "benchmark.log").read_text()[-3000:])
-    elapsed = time.perf_counter() - began
-    largest = "".join(f"; largest job {name}, {size:.1f} GB" for name, size in peak.most_common(1))
-    print(f"holistic {' '.join(arguments)}: {elapsed:.0f} s{largest}", flush=True)
-    for stage, spent in seconds.most_common(12):
-        print(f"  {stage}: {spent / seconds.total():.0%}, {peak[stage]:.1f} GB", flush=True)
-    return elapsed
+@dataclass(frozen=True)
+class Usage:
+    """What a job's log says that it took."""
+
+    rule: str
+    seconds: float
+    starting: float
+    on_files: float
+    peak: float
+    declared: float
+    later_imports: float
+
+
+def usages(folder, since=0.0):
+    found = []
+    for path in folder.glob("results/**/*.log"):
+        if path.stat().st_mtime >= since and (line := _USAGE.search(text := path.read_text())):
+            imports = sum(map(int, _IMPORT.findall(text))) / 1e6
+            found.append(Usage(line[1], *map(float, line.groups()[1:]), imports))
+    return found
+
+
+def print_rules(jobs):
+    seconds = Counter()
+    for job in jobs:
+        seconds[job.rule] += job.seconds
+    for rule, spent in seconds.most_common():
+        fullest = max((job for job in jobs if job.rule == rule), key=lambda j: j.peak / j.declared)
+        share = spent / seconds.total()
+        print(f"  {rule}: {share:.0%}, {fullest.peak:.0f} of {fullest.declared:.0f} MB", flush=True)
+
+
+def command(folder, *arguments, **variables):
+    """Run `holistic`, print what its jobs took, and return its seconds and its output."""
+    environment = {key: value for key, value in os.environ.items() if key != "HOLISTIC_THREADS"}
+    since, began, before = time.time(), time.perf_counter(), os.times()
+    done = subprocess.run(
+        [sys.executable, "-m", "holistic", *map(str, arguments)],
+        cwd=folder,
+        env=environment | variables,
+        text=True,
+        capture_output=True,
+    )
+    seconds, after = time.perf_counter() - began, os.times()
+    if done.returncode:
+        raise RuntimeError(done.stderr[-3000:])
+    busy = sum(after[2:4]) - sum(before[2:4])
+    print(
+        f"holistic {' '.join(map(str, arguments))}: {seconds:.0f} s, {busy:.0f} s of CPU",
+        flush=True,
+    )
+    print_rules(usages(folder, since))
+    return seconds, _IMPORT.sub("", done.stdout + done.stderr)
 
 
 @contextlib.contextmanager
@@ -58,7 +88,7 @@ def scratch(**config):
 
 def from_raw(target, features="classic", cores=2):
     with scratch(features=features) as folder:
-        return watch(folder, "run", "--cores", str(cores), target)
+        return command(folder, "run", "--cores", cores, target)[0]
 
 
 def cores():
@@ -69,7 +99,8 @@ def cores():
 def own_data(write, size, features):
     with scratch(features=features) as folder:
         write(folder / "photos", size)
-        return watch(folder, "init", "photos", "--name", "mine") + watch(folder, "run", "-c", "2")
+        seconds, _ = command(folder, "init", "photos", "--name", "mine")
+        return seconds + command(folder, "run", "--cores", 2)[0]
 
 
 def scale():
@@ -79,3 +110,45 @@ def scale():
 
 def large_photos():
     print(f"from init to a scored model: {own_data(generated.enlarged, 200, 'deep'):.0f} s")
+
+
+def _overhead(source, features):
+    """Jobs' time on Python's start, on every import and on Parquet, with Snakemake's own start."""
+    with scratch(features=features) as folder:
+        command(folder, "init", source.resolve(), "--name", "mine")
+        seconds, _ = command(folder, "run", "--cores", 2, PYTHONPROFILEIMPORTTIME="1")
+        jobs = usages(folder)
+        planning, output = command(folder, "run", "--cores", 2)
+    whole = sum(job.seconds for job in jobs) + planning
+    parts = {
+        "Snakemake": planning,
+        "starting jobs": sum(job.starting for job in jobs),
+        "files": sum(job.on_files for job in jobs),
+        "later imports, such as torch": sum(job.later_imports for job in jobs),
+    }
+    shares = ", ".join(f"{name} {spent / whole:.1%}" for name, spent in parts.items())
+    print(f"{source}, {features}: {len(jobs) + 1} jobs, {len(output.splitlines())} lines")
+    print(f"  of {seconds:.0f} s: {shares}")
+
+
+def overhead():
+    for features in ("classic", "deep"):
+        _overhead(Path("data/crackforest"), features)
+        _overhead(Path("data/crackforest/train"), features)
+
+
+def added_photos():
+    """How many photos the backbone sees when 10 are added to 60."""
+    masks = sorted(Path("data/crackforest/train/masks").iterdir())
+    with scratch(features="deep") as folder:
+        for count in (60, 70):
+            for kind in ("images", "masks"):
+                (folder / "photos" / kind).mkdir(parents=True, exist_ok=True)
+                for mask in masks[:count]:
+                    (source,) = mask.parents[1].glob(f"{kind}/{mask.stem}.*")
+                    shutil.copy(source, folder / "photos" / kind)
+            if count == 60:
+                command(folder, "init", "photos", "--name", "mine")
+            command(folder, "run", "--cores", 2, "results/mine/deep/model")
+            log = (folder / "results/mine/deep/logs/describe/1of1.log").read_text()
+            print(f"{count} photos:", re.search("Describing .*", log)[0])

@@ -102,7 +102,9 @@ class Workspace:
     """A user's working folder."""
 
     def __init__(self, folder):
-        self.folder, self.environment = folder, dict(os.environ)
+        self.folder = folder
+        self.environment = dict(os.environ)
+        self.before_start = None
 
     def command(self, *arguments):
         return [sys.executable, "-m", "holistic", *map(str, arguments)]
@@ -113,6 +115,7 @@ class Workspace:
             cwd=self.folder,
             env=self.environment,
             text=True,
+            preexec_fn=self.before_start,
             capture_output=True,
         )
         assert (done.returncode != 0) == fails, (done.stdout + done.stderr)[-4000:]

@@ -19,7 +19,9 @@ def test_cross_validation_with_the_real_backbone(tmp_path):
     workspace.configure(folds=2, backbone_side=168, **SMALL)
     assert "with deep features" in workspace.holistic("init", "photos", "--name", "own")
     assert pd.read_csv(tmp_path / "config/own.folds.csv").fold.value_counts().min() >= 10
-    workspace.run()
+    assert "in 2 folds" in workspace.run()
+    log = (tmp_path / ".snakemake/holistic/last_run.log").read_text()
+    assert log.index("(Rule: joint_model)") < log.index("split=fold")
     table = workspace.table("segmentation", "own/deep")
     assert figure(table, "full", "global") > 70
     assert set(table.std_over.dropna()) == {"folds"}
@@ -27,6 +29,16 @@ def test_cross_validation_with_the_real_backbone(tmp_path):
     assert len(json.loads((model / "model.json").read_text())["backbone"]["revision"]) == 40
     found = holistic.load(model).predict(tmp_path / "photos/images/000.png")
     assert found.classes[found.labels[0, 0]] == "sky"
+    trained = holistic.train(tmp_path / "photos", folds=2, backbone_side=168, **SMALL)
+    trained.save(tmp_path / "trained")
+    assert (tmp_path / "trained/model.json").read_text() == (model / "model.json").read_text()
+
+    write_folders(tmp_path / "photos", 28, split=False)  # It writes the first 24 again.
+    (tmp_path / "photos/images/001.png").rename(tmp_path / "photos/images/renamed.png")
+    (tmp_path / "photos/masks/001_mask.png").rename(tmp_path / "photos/masks/renamed.png")
+    workspace.run("--until", "describe")
+    log = (tmp_path / "results/own/deep/logs/describe/1of1.log").read_text()
+    assert "Describing 4 photos; 24 are in the cache" in log
 
 
 def test_without_the_extra_it_stops_with_the_install_command(copy, tmp_path):

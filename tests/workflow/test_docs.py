@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from holistic.config.project import Project
-from holistic.config.settings import defaults
+from write_reference import derived_files
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -30,7 +30,8 @@ def test_python(built, monkeypatch, page):
 
 def test_commands(copy):
     """`init` has run already, under the name `own`."""
-    lines = "".join(block for page in PAGES for block in blocks(page, "sh")).splitlines()
+    pages = [page for page in PAGES if page.name != "labelling.md"]  # It has a test of its own.
+    lines = "".join(block for page in pages for block in blocks(page, "sh")).splitlines()
     lines = [line for line in dict.fromkeys(lines) if re.match("holistic (?!init)", line)]
     lines.sort(key=lambda line: "evaluate" in line)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -42,13 +43,15 @@ def test_commands(copy):
     assert (copy.folder / "stages.png").exists()
 
 
-def test_config_examples_are_valid_and_every_setting_is_explained():
+def test_config_examples_are_valid():
     examples = [yaml.safe_load(block) for page in PAGES for block in blocks(page, "yaml")]
     assert len([Project(example) for example in examples]) >= 4
-    text = (ROOT / "docs/config.md").read_text()
-    for key in defaults().keys() - {"deep", "datasets", "cascades"}:
-        for name in defaults()[key] if isinstance(defaults()[key], dict) else [key]:
-            assert re.search(rf"[`.]{name}[`.]", text), name
+
+
+def test_the_schema_the_reference_and_the_environments_are_current():
+    """`make reference` writes them."""
+    for path, text in derived_files().items():
+        assert path.read_text(encoding="utf-8") == text, path
 
 
 def test_links_lead_somewhere():

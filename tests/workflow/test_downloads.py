@@ -41,7 +41,7 @@ def test_the_named_target_retries_checks_and_unpacks(server, tmp_path):
     source = {"url": f"{server}/set.zip", "checksum": checksum, "into": "images", "only": "*.jpg"}
     workspace = Workspace(tmp_path)
     workspace.configure(datasets={"own": {"format": "folders", "sources": [source]}})
-    assert "set.zip: 100%" in workspace.run("own_download")
+    assert "set.zip: 100%" in workspace.run("own_download", "--verbose")
     assert [path.name for path in tmp_path.glob("data/own/images/*")] == ["a.jpg"]
 
 

@@ -1,12 +1,8 @@
 import subprocess
 import sys
-import tomllib
 
 import pandas as pd
-import pytest
-import yaml
 
-from holistic.store.fingerprint import WORKFLOW
 from projects import Workspace, install
 
 OUTCOMES = "results/own/classic/steps/test/baseline_outcomes.parquet"
@@ -63,11 +59,3 @@ def test_jobs_that_fill_a_cold_cache_at_once_all_keep_their_kernels(tmp_path):
     assert count_pixels(environment, kinds) == [4] * 4
     assert len(saved) >= 4
     assert saved == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.nbc")}
-
-
-@pytest.mark.parametrize("name", ["holistic", "deep"])
-def test_conda_environments_hold_the_packages_libraries(name):
-    project = tomllib.loads((WORKFLOW.parent / "pyproject.toml").read_text())["project"]
-    wanted = project["dependencies"] + project["optional-dependencies"].get(name, [])
-    listed = yaml.safe_load((WORKFLOW / f"envs/{name}.yaml").read_text())["dependencies"][-1]
-    assert listed["pip"] == [library for library in wanted if not library.startswith("snakemake")]

@@ -6,6 +6,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from PIL import Image
 from pycocotools.coco import COCO
 
@@ -13,15 +14,15 @@ import holistic
 from holistic.errors import InputError
 from holistic.evaluation.tables import COLUMNS
 from holistic.store.parquet import read_metadata
-from projects import figure, save
+from projects import SMALL, figure, save
 
 MODEL = "results/own/classic/model"
 
 
-def test_tables_have_every_row_and_the_joint_model_helps(built):
+def test_the_joint_model_helps(built):
     table = built.table("segmentation")
     assert list(table.columns) == list(COLUMNS)
-    assert {"pixel", "x", "xyz", "xyzs", "xyzb", "full"} <= set(table.method)
+    assert set(table.method) == {"pixel", "full"}
     assert set(table.source) == {"measured"}
     assert figure(table, "full", "average") > figure(table, "pixel", "average") > 30
     gains = built.table("gains").query(
@@ -36,6 +37,64 @@ def test_tables_have_every_row_and_the_joint_model_helps(built):
     assert figure(cascade, "sparse_ccm_feedback", "rmse") < figure(cascade, "chance", "rmse")
 
 
+def test_ablations_add_the_papers_rows_and_figures(built, copy):
+    copy.run("own", "--config", "ablations=true")
+    table = copy.table("segmentation")
+    assert {"pixel_pooled", "unary", "x", "xyz", "xyzs", "xyzb", "best_possible"} < set(
+        table.method
+    )
+    assert figure(table, "full", "average") == figure(
+        built.table("segmentation"), "full", "average"
+    )
+    drawn = {path.stem for path in copy.folder.glob("results/own/classic/figures/*")}
+    assert {"thresholds", "presence_tree", "scene_table", "shapes", "worst"} < drawn
+    assert copy.pending("pair", "--config", "ablations=true")["second_layer"] == 8
+
+
+def test_tables_say_what_they_do_not_count(copy):
+    (copy.folder / "photos/masks/003_mask.png").unlink()
+    scenes = pd.read_csv(copy.folder / "photos/scenes.csv", dtype=str)
+    scenes[scenes.id != "012"].to_csv(copy.folder / "photos/scenes.csv", index=False)
+    rows = (
+        "id,class,left,top,right,bottom,difficult\n001,camel,5,5,70,70,no\n000,sheep,1,1,9,9,yes\n"
+    )
+    (copy.folder / "photos/boxes.csv").write_text(rows)
+    config = yaml.safe_load((copy.folder / "config/config.yaml").read_text())
+    config["datasets"]["own"]["boxes"] = "boxes.csv"
+    copy.configure(**config)
+    printed = copy.run("own")
+    tables = copy.folder / "results/own/classic/tables"
+    for table, remark in (
+        ("segmentation", "not scored, for want of a mask label: 1."),
+        ("segmentation", "1 of 11 photos have only void pixels"),
+        ("scene", "1 of 11 photos have no scene label"),
+        ("detection", "objects are marked difficult"),
+    ):
+        assert remark in (tables / f"{table}.md").read_text()
+        assert remark in printed
+    assert copy.table("counts").difficult.sum() == 1
+
+
+def test_train_gives_the_workflows_model(built, tmp_path):
+    holistic.train(built.folder / "photos", features="classic", **SMALL).save(tmp_path / "model")
+    for name in ("model.parquet", "model.json"):
+        assert (tmp_path / "model" / name).read_bytes() == (
+            built.folder / MODEL / name
+        ).read_bytes()
+
+
+def test_predict_takes_one_photo_or_many(built):
+    model = holistic.load(built.folder / MODEL)
+    path = built.folder / "photos/images/003.png"
+    photos = [path, str(path), path.read_bytes(), Image.open(path), np.asarray(Image.open(path))]
+    answers = model.predict(photos)
+    assert len(answers) == 5
+    for photo, answer in zip(photos, answers, strict=True):
+        assert (model.predict(photo).labels == answer.labels).all()
+        assert (answer.boxes, answer.depth) == (answers[0].boxes, None)
+    assert model.predict([]) == []
+
+
 def test_tables_record_how_they_were_made(built):
     about = read_metadata(built.folder / "results/own/classic/tables/scene.parquet")
     assert about["version"].startswith("0.")
@@ -45,7 +104,7 @@ def test_tables_record_how_they_were_made(built):
 
 def test_every_parquet_file_opens_in_pandas_and_duckdb(built):
     paths = list(built.folder.glob("results/**/*.parquet"))
-    assert len(paths) > 80
+    assert len(paths) > 40
     for path in paths:
         assert len(pd.read_parquet(path)) == len(duckdb.read_parquet(str(path)).arrow().read_all())
         about, frame = read_metadata(path), pd.read_parquet(path)
@@ -129,3 +188,4 @@ def test_the_report_holds_tables_and_figures(copy):
     page = (copy.folder / "report.html").read_text()
     assert "segmentation.html" in page
     assert "task_graph.png" in page
+    assert "What to try next" in page.partition("workflow_desc")[2][:20_000]

@@ -1,5 +1,5 @@
-# For `--software-deployment-method conda`. It holds the libraries; jobs import holistic itself
-# from the installation that started Snakemake, so they run the code that was fingerprinted.
+# Written by scripts/write_reference.py, for `--software-deployment-method conda`.
+# Jobs import holistic itself from the installation that started Snakemake.
 channels: [conda-forge]
 dependencies:
   - python =3.12
@@ -7,7 +7,6 @@ dependencies:
   - pip:
       - filelock>=3.15
       - higra>=0.6.12
-      - jsonschema>=4.18
       - matplotlib>=3.9
       - numba>=0.61
       - numpy>=2.0
@@ -15,8 +14,10 @@ dependencies:
       - pandas>=2.2
       - pillow>=11
       - pooch>=1.8
+      - psutil>=6
       - pyarrow>=17
       - pycocotools>=2.0.8
+      - pydantic>=2.11,<3
       - pyyaml>=6
       - ruamel.yaml>=0.18
       - scikit-learn>=1.6

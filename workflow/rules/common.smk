@@ -8,7 +8,7 @@ from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT
 from holistic.datasets.shards import SHARD_PATTERN, SPLIT_PATTERN, model_split
 from holistic.jobs.currency import is_outdated
 from holistic.jobs.events import effort_of, job_name
-from holistic.jobs.memory import Needs, machine_megabytes
+from holistic.jobs.memory import Needs, has_accelerator, machine_megabytes
 from holistic.jobs.recipes import Recipes
 from holistic.jobs.superseded import remove_superseded
 from holistic.pipeline.feature_sets import FEATURE_SETS
@@ -26,6 +26,8 @@ needs = Needs(project)
 
 if workflow.local_exec and "mem_mb" not in workflow.global_resources:
     workflow.register_resource("mem_mb", machine_megabytes())
+if workflow.local_exec and "backbones" not in workflow.global_resources and has_accelerator():
+    workflow.register_resource("backbones", 1)  # Jobs take turns on the GPU.
 
 
 wildcard_constraints:

@@ -76,6 +76,7 @@ rule describe:
     threads: threads(needs.describe)
     resources:
         mem_mb=memory(needs.describe),
+        backbones=lambda w: len(backbone(w)),
     params:
         recipe=recipe(recipes.describe),
         cache=cache_folder,
@@ -101,6 +102,7 @@ rule task_features:
     threads: threads(needs.describe)
     resources:
         mem_mb=memory(needs.describe),
+        backbones=lambda w: len(backbone(w)),
     params:
         recipe=recipe(recipes.task_features),
         cache=cache_folder,

@@ -15,7 +15,6 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, TypeVar
 
-import psutil
 from pydantic import BaseModel
 
 from holistic import progress
@@ -61,7 +60,8 @@ class Job:
         self.output = snakemake.output
         self.wildcards = snakemake.wildcards
         self._log = snakemake.log[0]
-        self._started = time.time()
+        self._started = time.perf_counter()
+        self._seconds_starting = time.process_time()  # Python and its imports wait for nothing.
         self._seconds_on_files = 0.0
         self._failed = False
         self.console = os.fdopen(os.dup(2), "w", errors="backslashreplace")
@@ -83,7 +83,7 @@ class Job:
         progress.listen(self._reporter, snakemake.rule.replace("_", " "))
         self._reporter(snakemake.rule.replace("_", " "), 0.0)
         sys.excepthook = self._report_failure
-        atexit.register(self._report_end, snakemake.resources.get("mem_mb"))
+        atexit.register(self._report_end, snakemake.rule, snakemake.resources.get("mem_mb"))
         if self.input.get("classes"):
             parquet.class_names[:] = [category.name for category in self.classes]
 
@@ -97,16 +97,16 @@ class Job:
         print(f"\n{cause}\n", file=self.console, flush=True)
         traceback.print_exception(kind, error, trace)
 
-    def _report_end(self, declared: int | None) -> None:
+    def _report_end(self, rule: str, declared: int | None) -> None:
         if self._failed:
             return
         announce(self._reporter.name, done=1.0)
-        starting = self._started - psutil.Process().create_time()
         log.info(
-            "Seconds: %.2f starting, %.2f on files, %.2f in all. MB: %d at most, %s declared.",
-            starting,
+            "%s took %.2f s: %.2f starting, %.2f on files. It held %d MB of the %s declared.",
+            rule,
+            self._seconds_starting + time.perf_counter() - self._started,
+            self._seconds_starting,
             self._seconds_on_files,
-            starting + time.time() - self._started,
             _peak_megabytes(),
             declared,
         )
@@ -187,6 +187,8 @@ class Job:
 
 def _peak_megabytes() -> float:
     if sys.platform == "win32":
+        import psutil
+
         return psutil.Process().memory_info().peak_wset / 2**20
     import resource
 

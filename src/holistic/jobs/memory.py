@@ -5,6 +5,8 @@ The formulas bound the peaks that jobs log; `benchmarks/run.py memory` compares 
 
 import contextlib
 import functools
+import platform
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +33,11 @@ def machine_megabytes() -> int:
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()))
     return int(_USABLE_SHARE * min(limits) / 2**20)
+
+
+def has_accelerator() -> bool:
+    """Whether the backbone would run on a GPU here. Asking torch would take seconds."""
+    return bool(shutil.which("nvidia-smi")) or platform.platform().startswith("macOS")
 
 
 @dataclass(frozen=True)

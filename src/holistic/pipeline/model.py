@@ -14,7 +14,7 @@ from holistic.parallel import thread_map
 from holistic.pipeline.feature_sets import FEATURE_SETS, FeatureSet
 from holistic.prediction import Prediction
 from holistic.sample import Category
-from holistic.store.models import read_manifest, read_model, writing_model
+from holistic.store.models import read_manifest, read_model, verify, writing_model
 
 
 class Pipeline(Protocol):
@@ -73,6 +73,7 @@ class Model:
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         path = Path(folder).expanduser().absolute()
         manifest = read_manifest(path)
+        verify(path, manifest)
         pipeline = _read_pipeline(path, manifest)
         pipeline.features.prepare()
         return cls(pipeline, manifest.get("settings", {}))

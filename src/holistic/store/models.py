@@ -81,7 +81,11 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest | {"format": found}
 
 
-def _verify(folder: Path, checksums: Any) -> None:
+def verify(folder: Path, manifest: dict[str, Any]) -> None:
+    """Refuse a model whose files do not have their checksums. Format 1 has none."""
+    if manifest["format"] == 1:
+        return
+    checksums = manifest.get("checksums")
     if not isinstance(checksums, dict) or "model.parquet" not in checksums:
         raise InputError(f"{folder / 'model.json'}: is damaged (it lacks its checksums)")
     files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*")}
@@ -91,9 +95,7 @@ def _verify(folder: Path, checksums: Any) -> None:
 
 
 def read_model(folder: Path, manifest: dict[str, Any], *kinds: type) -> list[Any]:
-    """A record of each kind, after the files are verified and brought to the current format."""
-    if manifest["format"] > 1:  # Format 1 has no checksums.
-        _verify(folder, manifest.get("checksums"))
+    """A record of each kind, brought to the current format."""
     try:
         table = read_arrow(folder / "model.parquet")
         for number in range(manifest["format"], FORMAT):

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Record = TypeVar("Record")
 File = str | Path
 
+_BYTES_A_GROUP = 2**20
+"""Decoding a row group of byte arrays takes many times its size, so groups are kept small."""
+
 provenance: dict[str, Any] = {}
 """What the running job says of itself. It goes into the metadata of each file that it writes."""
 
@@ -30,7 +33,8 @@ class_names: list[str] = []
 def write_arrow(path: File, table: pa.Table, metadata: Mapping[str, Any]) -> None:
     with atomic(path) as partial:
         table = table.replace_schema_metadata({"holistic": json.dumps(metadata)})
-        pq.write_table(table, partial, compression="zstd", use_dictionary=False)
+        rows = max(1, _BYTES_A_GROUP * len(table) // max(table.nbytes, 1))
+        pq.write_table(table, partial, rows, compression="zstd", use_dictionary=False)
 
 
 def _write(path: File, table: pa.Table, about: str, **more: Any) -> None:
@@ -65,7 +69,9 @@ def write_records(path: File, records: Sequence[Any]) -> None:
 
 
 def read_records(path: File, kind: type[Record]) -> list[Record]:
-    return to_records(read_arrow(path), kind)
+    with pq.ParquetFile(path) as file:
+        groups = (file.read_row_group(k, use_threads=False) for k in range(file.num_row_groups))
+        return [record for group in groups for record in to_records(group, kind)]
 
 
 def write_receipt(path: File, about: str, **metadata: Any) -> None:
@@ -99,10 +105,12 @@ def read_by_id(
     found: dict[str, Record] = {}
     columns = list(dict.fromkeys(["id", *fields(cast(Any, kind))]))
     for path in [paths] if isinstance(paths, str | Path) else paths:
-        table = read_arrow(path, columns)
-        if not all(kept := [wanted is None or name in wanted for name in table["id"].to_pylist()]):
-            table = table.filter(kept)
-        found.update(zip(table["id"].to_pylist(), to_records(table, kind), strict=True))
+        with pq.ParquetFile(path) as file:
+            for group in range(file.num_row_groups):
+                ids = file.read_row_group(group, ["id"], use_threads=False)["id"].to_pylist()
+                if any(kept := [wanted is None or name in wanted for name in ids]):
+                    table = file.read_row_group(group, columns, use_threads=False).filter(kept)
+                    found.update(zip(table["id"].to_pylist(), to_records(table, kind), strict=True))
     return dict(sorted(found.items()))
 
 
