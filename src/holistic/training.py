@@ -24,7 +24,12 @@ _NAME = "photos"
 
 
 def _project(folder: Path, settings: Mapping[str, Any]) -> Project:
-    options = {key: value for key, value in settings.items() if key in DatasetOptions.model_fields}
+    # `scenes` names a file of scene labels, or as a mapping, holds the scene classifier's settings.
+    options = {
+        key: os.fspath(value) if isinstance(value, os.PathLike) else value
+        for key, value in settings.items()
+        if key in DatasetOptions.model_fields and not (key == "scenes" and isinstance(value, dict))
+    }
     general = {key: value for key, value in settings.items() if key not in options}
     dataset = recognise(folder, options.get("format")) | options
     config = {"features": best_installed(), **general, "datasets": {_NAME: dataset}}

@@ -1,4 +1,5 @@
 import contextlib
+import inspect
 import os
 import re
 import shutil
@@ -14,8 +15,9 @@ import yaml
 import holistic
 from holistic.config.project import Project
 from holistic.jobs.recipes import Recipes
+from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.settings import Settings
-from holistic.store.fingerprint import WORKFLOW
+from holistic.store.fingerprint import PACKAGE, WORKFLOW, code_fingerprint
 from projects import SMALL, install, save
 
 MODEL = "results/own/classic/model"
@@ -46,9 +48,13 @@ def test_a_second_run_and_a_reordered_config_do_nothing(copy):
 
 
 def test_tau_reruns_only_the_models_with_a_scene(copy):
-    pending = copy.pending("--config", "crf={tau: 3}", "ablations=true")
-    assert set(pending) == {"observe", "fit_joint", "score", "curves", "evidence_figure", *REPORTS}
     assert copy.pending("--config", "crf={tau: 3}").keys() == {"fit_joint", "score", *REPORTS}
+    before, after = (Recipes(Project({"crf": {"tau": tau}})) for tau in (None, 3))
+    rows = ("x", "xyz", "xyzs", "xyzb", "full", "full.tau=20")
+    changed = [
+        r for r in rows if before.score("demo", "classic", r) != after.score("demo", "classic", r)
+    ]
+    assert changed == ["xyzs", "full"]
 
 
 def test_lambda_recomputes_no_feature(copy):
@@ -66,6 +72,20 @@ def test_code_edits_rerun_what_depends_on_them(copy, tmp_path):
     pending = copy.pending()
     assert "second_layer" in pending
     assert not {"task_features", "describe", "fit_evidence", "fit_joint"} & set(pending)
+    stage = installed / "unaries/textonboost.py"
+    stage.write_text(stage.read_text() + "_EDITED = True\n")
+    pending = copy.pending()
+    assert "fit_evidence" in pending
+    assert not {"task_features", "describe"} & set(pending)
+
+
+@pytest.mark.parametrize("features", FEATURE_SETS.values())
+def test_a_feature_set_names_all_the_code_that_it_imports(features):
+    imported = re.findall(r"from holistic\.([\w.]+) import", inspect.getsource(features))
+    named = [PACKAGE / module for module in features.code.values()]
+    for module in imported:
+        path = PACKAGE / f"{module.replace('.', '/')}.py"
+        assert code_fingerprint(*named, path) == code_fingerprint(*named), module
 
 
 @pytest.mark.parametrize("change", ["edit", "add", "remove"])

@@ -87,7 +87,7 @@ def test_every_job_declares_memory_and_a_local_run_is_limited(copy):
     assert len(jobs) > 15
     assert all("mem_mb=" in job for job in jobs)
     started = copy.run("--verbose", "--force", "results/own/classic/steps/classes.parquet")
-    assert re.search(r"Provided resources: .*mem_mb=\d+", started)
+    assert re.search(r"Provided resources: mem_mb=\D*\d+", started)
 
 
 def test_a_job_takes_as_many_threads_as_fit_in_memory():

@@ -24,11 +24,6 @@ CLOCK = Path(".snakemake/holistic/clock")
 recipes = Recipes(project)
 needs = Needs(project)
 
-if workflow.local_exec and "mem_mb" not in workflow.global_resources:
-    workflow.register_resource("mem_mb", machine_megabytes())
-if workflow.local_exec and "backbones" not in workflow.global_resources and has_accelerator():
-    workflow.register_resource("backbones", 1)  # Jobs take turns on the GPU.
-
 
 wildcard_constraints:
     name="|".join(project.names),

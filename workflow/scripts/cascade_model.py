@@ -1,6 +1,7 @@
 from holistic.cascade.stack import Stack
+from holistic.jobs.features import feature_set
 from holistic.jobs.job import Job
-from holistic.jobs.models import feature_set, save_model
+from holistic.jobs.models import save_model
 from holistic.pipeline.cascade import CascadePipeline, SavedCascade
 from holistic.tasks.event import ObjectCounter
 from holistic.tasks.target import Modules

@@ -1,5 +1,6 @@
+from holistic.jobs.features import feature_set
 from holistic.jobs.job import Job
-from holistic.jobs.models import feature_set, save_model
+from holistic.jobs.models import save_model
 from holistic.joint.model import JointModel
 from holistic.pipeline.joint import JointPipeline
 

@@ -53,7 +53,7 @@ def run(
     """Train and score the models of the config in this folder, or else build the demo.
 
     \b
-    Other options go to Snakemake, whose own --help lists them all. The usual ones:
+    Other options go to Snakemake, whose --help lists them all. The usual ones:
       --dry-run                 show the plan, and do nothing
       --cores N                 use N cores instead of all
       --resources mem_mb=N      use N megabytes instead of the machine's memory

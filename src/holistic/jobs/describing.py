@@ -6,8 +6,8 @@ from typing import Any
 from holistic import progress
 from holistic.datasets.listing import open_dataset
 from holistic.datasets.shards import shard_entries, used_entries
+from holistic.jobs.features import feature_set
 from holistic.jobs.job import Job
-from holistic.jobs.models import feature_set
 from holistic.pipeline.describe import read_photos
 from holistic.store import parquet
 from holistic.store.cache import PhotoCache

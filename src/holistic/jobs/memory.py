@@ -5,6 +5,7 @@ The formulas bound the peaks that jobs log; `benchmarks/run.py memory` compares 
 
 import contextlib
 import functools
+import math
 import platform
 import shutil
 from dataclasses import dataclass
@@ -53,7 +54,7 @@ class Need:
         return max(1, min(self.threads, int(room)))
 
     def megabytes(self, threads: int) -> int:
-        return round(self.shared + threads * self.each)
+        return math.ceil(self.shared + threads * self.each)
 
 
 class Needs:

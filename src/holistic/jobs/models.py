@@ -1,17 +1,7 @@
-"""What the jobs that run a backbone or save a model share."""
+"""Saving a job's model."""
 
-from pathlib import Path
-
-from holistic.datasets.weights import BackboneFiles
 from holistic.jobs.job import Job
-from holistic.pipeline.feature_sets import FEATURE_SETS, FeatureSet
 from holistic.pipeline.model import Model, Pipeline
-
-
-def feature_set(job: Job, backbone_side: int | None) -> FeatureSet:
-    """The job's feature set, with the backbone among its inputs if there is one."""
-    backbone = next((BackboneFiles.of_copy(Path(path)) for path in job.paths("backbone")), None)
-    return FEATURE_SETS[job.wildcards.features](backbone, backbone_side)
 
 
 def save_model(job: Job, pipeline: Pipeline, folder: str) -> None:

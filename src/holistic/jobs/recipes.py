@@ -18,7 +18,7 @@ from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT
 from holistic.config.targets import result_files
 from holistic.datasets.shards import entries_fingerprint, splits_fingerprint
 from holistic.datasets.weights import weight_files
-from holistic.pipeline.feature_sets import FEATURE_SETS
+from holistic.pipeline.feature_sets import FEATURE_SETS, code_of
 from holistic.settings import EvidenceSettings, SplitSettings
 from holistic.store.fingerprint import (
     PACKAGE,
@@ -73,7 +73,9 @@ class Recipes:
             "splits": splits_fingerprint(project.catalogue(name)),
         }
 
-    def _shard(self, script: str, name: str, features: str, shard: str, side_key: str) -> Recipe:
+    def _shard(
+        self, script: str, name: str, features: str, shard: str, method: str, side_key: str
+    ) -> Recipe:
         """Split files change no sample, so they are not part of it."""
         project, settings = self._project, self._project.settings(name, features)
         options = project.options(name)
@@ -83,6 +85,7 @@ class Recipes:
             script,
             [self.classes(name), *self._backbone_if_any(features)],
             dataset=options,
+            features=code_of(FEATURE_SETS[features], method),
             legend=files_fingerprint(legend),
             raw=entries_fingerprint(project.shards(name, features).get(shard, [])),
             side=settings.side,
@@ -109,13 +112,14 @@ class Recipes:
         return _recipe("classes", classes=[dataclasses.asdict(category) for category in classes])
 
     def describe(self, name: str, features: str, shard: str) -> Recipe:
-        return self._shard("describe", name, features, shard, "backbone_side")
+        return self._shard("describe", name, features, shard, "describe", "backbone_side")
 
     def _described(self, name: str, features: str) -> list[Recipe]:
         return [self.describe(name, features, s) for s in self._project.shards(name, features)]
 
     def fit_evidence(self, name: str, features: str) -> Recipe:
         settings = self._own(name, features, EvidenceSettings)
+        settings["stages"] = code_of(FEATURE_SETS[features], "stages")
         return _recipe(
             "fit_evidence", self._described(name, features), **self._listing(name), **settings
         )
@@ -206,7 +210,9 @@ class Recipes:
         )
 
     def task_features(self, name: str, features: str, shard: str) -> Recipe:
-        return self._shard("task_features", name, features, shard, "backbone_cascade_side")
+        return self._shard(
+            "task_features", name, features, shard, "describe_tasks", "backbone_cascade_side"
+        )
 
     def _task_sets(self, name: str, features: str) -> tuple[list[Recipe], dict[str, Any]]:
         project = self._project
@@ -241,6 +247,7 @@ class Recipes:
             after.append(self.object_counts(name, features))
         settings = self._project.settings(name, features)
         own = settings.model_dump(include={"likeness", "seed"})
+        own["inputs"] = code_of(FEATURE_SETS[features], "task_inputs")
         return _recipe(
             "first_layer", after, tasks=tasks, task_folds=settings.cascade.folds.model_dump(), **own
         )

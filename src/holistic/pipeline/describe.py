@@ -16,7 +16,7 @@ from holistic.datasets.ingest import Check, ingest
 from holistic.datasets.photos import Photo
 from holistic.features.patches import Description
 from holistic.parallel import thread_count, thread_map
-from holistic.pipeline.feature_sets import FeatureSet
+from holistic.pipeline.feature_sets import FeatureSet, code_of
 from holistic.progress import track
 from holistic.sample import Sample
 from holistic.store.cache import PhotoCache
@@ -98,8 +98,16 @@ def compute_once(
     return {name: found[name] for name in samples}
 
 
+def method_of(features: FeatureSet, name: str) -> str | None:
+    """All that a description depends on besides its photo; None if it is not worth keeping."""
+    code = code_of(features, name)
+    backbone = features.backbone.source if features.backbone else None
+    return code and f"{name} {code} {backbone} {features.backbone_side}"
+
+
 def describe_photos(
     features: FeatureSet, samples: Mapping[str, Sample], cache: PhotoCache | None = None
 ) -> Described:
-    method = features.method(for_tasks=False) if cache else None
+    """The samples, with what the joint model's stages need of each."""
+    method = method_of(features, "describe") if cache else None
     return Described(samples, compute_once(features.describe, Description, samples, method, cache))

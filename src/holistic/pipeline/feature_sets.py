@@ -10,6 +10,7 @@ import importlib.util
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 import numpy as np
@@ -17,6 +18,7 @@ import numpy as np
 from holistic.datasets.weights import BackboneFiles
 from holistic.errors import InputError
 from holistic.features.patches import Description
+from holistic.parallel import thread_map
 from holistic.store.fingerprint import PACKAGE, code_fingerprint
 
 if TYPE_CHECKING:
@@ -42,10 +44,12 @@ class FeatureSet(Protocol):
 
     `defaults` replace the general ones. `backbone` is None unless the set `has_backbone`, and
     `backbone_side` is its input's size. With `counts_objects`, the event module uses detectors.
+    `code` names the module that each method imports, for the recipes of the jobs that call it.
     """
 
     name: ClassVar[str]
     defaults: ClassVar[Mapping[str, Any]]
+    code: ClassVar[Mapping[str, str]]
     environment: ClassVar[str]
     footprint: ClassVar[Footprint]
     advice: ClassVar[str | None]
@@ -62,9 +66,6 @@ class FeatureSet(Protocol):
 
     def prepare(self) -> None:
         """Load what `describe` needs now, rather than on first use."""
-
-    def method(self, for_tasks: bool) -> str | None:
-        """All that a description depends on besides its photo; None if it costs nothing."""
 
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         """What the joint model's stages need of each RGB image, besides its pixels."""
@@ -84,6 +85,11 @@ class Classic:
 
     name: ClassVar = "classic"
     defaults: ClassVar[Mapping[str, Any]] = {}
+    code: ClassVar[Mapping[str, str]] = {
+        "describe_tasks": "tasks/features.py",
+        "stages": "pipeline/classic.py",
+        "task_inputs": "tasks/inputs.py",
+    }
     environment: ClassVar = "holistic.yaml"
     footprint: ClassVar = Footprint(400, 50, 900, 150, 0.5)
     advice: ClassVar[str | None] = (
@@ -103,15 +109,11 @@ class Classic:
     def prepare(self) -> None:
         pass
 
-    def method(self, for_tasks: bool) -> str | None:
-        return code_fingerprint(PACKAGE / "tasks/features.py") if for_tasks else None
-
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         """Dense descriptors take longer to read from disk than to compute, so none are kept."""
         return [Description() for _ in images]
 
     def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
-        from holistic.parallel import thread_map
         from holistic.tasks.features import classic_features
 
         return thread_map(classic_features, images)
@@ -144,6 +146,12 @@ class Deep:
         "detection": {"propose": False},
         "crf": {"balance": 0.3, "loyalty": 1},
     }
+    code: ClassVar[Mapping[str, str]] = {
+        "describe": "features/backbone.py",
+        "describe_tasks": "features/backbone.py",
+        "stages": "pipeline/deep.py",
+        "task_inputs": "tasks/inputs.py",
+    }
     environment: ClassVar = "deep.yaml"
     footprint: ClassVar = Footprint(1100, 150, 600, 0, 1.0)
     advice: ClassVar[str | None] = None
@@ -174,11 +182,6 @@ class Deep:
     def prepare(self) -> None:
         with self._loading:
             _ = self._network
-
-    def method(self, for_tasks: bool) -> str | None:
-        assert self.backbone
-        code = code_fingerprint(PACKAGE / "features/backbone.py")
-        return f"{code} {self.backbone.source} {self.backbone_side} {for_tasks}"
 
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         self.prepare()
@@ -212,3 +215,9 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {"classic": Classic, "deep": Deep}
 def best_installed() -> str:
     """The name of the most accurate feature set that can run here."""
     return Deep.name if has_deep_extra() else Classic.name
+
+
+def code_of(features: FeatureSet | type[FeatureSet], method: str) -> str | None:
+    """A hash of the code behind one method of a feature set; None if it does nothing."""
+    module = features.code.get(method)
+    return code_fingerprint(Path(__file__).resolve(), PACKAGE / module) if module else None

@@ -1,5 +1,6 @@
 """A trained model, as the library's users hold it."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -88,7 +89,7 @@ class Model:
         """
         features = self.pipeline.features
         about = {"kind": self.kind, "features": features.name, **self.pipeline.about}
-        about["settings"] = self.settings
+        about["settings"] = json.loads(json.dumps(self.settings, sort_keys=True))
         if features.backbone:
             about["backbone"] = features.backbone.source
         with writing_model(Path(folder).expanduser(), self.pipeline.records, about) as partial:

@@ -12,6 +12,10 @@ WORKFLOW = (
 )
 
 
+_FEATURE_SETS = PACKAGE / "pipeline" / "feature_sets.py"
+"""It imports the code of every phase, but only in its methods, and says which needs which."""
+
+
 def digest(parts: Iterable[str]) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="surrogateescape")).hexdigest()[:16]
 
@@ -23,6 +27,15 @@ def _module_file(name: str) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
+def _imported_files(node: ast.AST) -> list[Path | None]:
+    if isinstance(node, ast.Import):
+        return [_module_file(alias.name) for alias in node.names]
+    if isinstance(node, ast.ImportFrom) and node.module:
+        module = _module_file(node.module)
+        return [_module_file(f"{node.module}.{alias.name}") or module for alias in node.names]
+    return []
+
+
 @functools.cache
 def _parse(path: Path) -> tuple[str, frozenset[Path]]:
     """A hash that ignores comments, docstrings and layout, and the package files imported."""
@@ -30,13 +43,8 @@ def _parse(path: Path) -> tuple[str, frozenset[Path]]:
     imported: set[Path | None] = set()
     statements: list[ast.AST] = [tree]
     for node in statements:
-        if isinstance(node, ast.Import):
-            imported.update(_module_file(alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imported.update(
-                _module_file(f"{node.module}.{alias.name}") or _module_file(node.module)
-                for alias in node.names
-            )
+        if path != _FEATURE_SETS or node in tree.body:
+            imported.update(_imported_files(node))
         for block in ("body", "orelse", "handlers", "finalbody"):
             children = getattr(node, block, [])
             children[:] = [child for child in children if not _is_docstring(child)]

@@ -23,12 +23,27 @@ def recipe(method):
 
 
 @functools.cache
+def memory_limit():
+    """Keep a local run within the machine, unless the user gave limits.
+
+    The executor is known only once jobs are being planned, so input functions call this.
+    """
+    given = workflow.global_resources
+    if workflow.local_exec and "mem_mb" not in given:
+        workflow.register_resource("mem_mb", machine_megabytes())
+    if workflow.local_exec and "backbones" not in given and has_accelerator():
+        workflow.register_resource("backbones", 1)  # Jobs take turns on the GPU.
+    return given["mem_mb"].value if "mem_mb" in given else None
+
+
+@functools.cache
 def set_clock():
     write_text(CLOCK, str(time.time_ns()))
 
 
 def clock_if(outdated):
     """An input that is newer than every result if `outdated`, and otherwise counts as ancient."""
+    memory_limit()
     if outdated or not CLOCK.exists():
         set_clock()
     return str(CLOCK) if outdated else ancient(str(CLOCK))
@@ -46,13 +61,14 @@ def clock(method, output):
 
 def threads(method):
     """As many as the job can use within the memory of a local run."""
-    limit = workflow.global_resources.get("mem_mb")
-    return lambda w: at_wildcards(method, w).threads_within(limit.value if limit else None)
+    return lambda w: at_wildcards(method, w).threads_within(memory_limit())
 
 
 def memory(method):
     """It doubles with each retry."""
-    return lambda w, threads, attempt: at_wildcards(method, w).megabytes(threads) << attempt - 1
+    return lambda w, threads, attempt: at_wildcards(method, w).megabytes(threads) * 2 ** (
+        attempt - 1
+    )
 
 
 def environment(w):
