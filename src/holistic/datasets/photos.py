@@ -1,5 +1,6 @@
 """Photos and label images as they come from cameras and labelling tools."""
 
+import functools
 import io
 import os
 import warnings
@@ -7,14 +8,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, BinaryIO
 
+import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
+from holistic.datasets.bands import Bands, rgb_of_bands, rgb_of_picture
+from holistic.datasets.suffixes import UNREAD_KINDS
 from holistic.errors import InputError
 from holistic.sample import working_image
 
 MAX_PIXELS = 80_000_000
+_FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "JPEG2000", "TGA", "QOI")
+"""Pillow's others are not photos, and it would hand PostScript to another program."""
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_PNG_DEPTH_OFFSET = 24
+_DARK = 64
+"""The highest byte of 14-bit data, when it is read as 16-bit."""
 
 # `opened` applies a lower limit than Pillow's, with a message that names the file.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
@@ -30,20 +41,60 @@ class Photo:
 
 
 @contextmanager
-def opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
-    """Open a file, or some `content` from it. A huge image is refused from its header."""
-    too_large = f"{path}: has more than {MAX_PIXELS:,} pixels, the limit for one image"
+def _decoding(name: object) -> Iterator[None]:
+    """Decoders raise errors of every type on damaged files. Each becomes an `InputError`."""
     try:
-        with Image.open(path if content is None else io.BytesIO(content)) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise InputError(too_large)
-            yield picture
+        yield
     except InputError:
         raise
     except Image.DecompressionBombError:
-        raise InputError(too_large) from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(f"{path}: cannot be decoded as an image ({error})") from None
+        raise InputError(
+            f"{name}: has more than {MAX_PIXELS:,} pixels, the limit for one image"
+        ) from None
+    except MemoryError:
+        raise InputError(f"{name}: does not fit in the memory that is left") from None
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    except Exception as error:
+        cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
+        raise InputError(f"{name}: cannot be decoded as an image ({cause})") from None
+
+
+def _check_size(pixels: int) -> None:
+    if pixels > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if not pixels:
+        raise ValueError("it has no pixels")
+
+
+@functools.cache
+def _formats() -> list[str]:
+    """Pillow has had AVIF since 11.3."""
+    Image.init()
+    return [name for name in _FORMATS if name in Image.OPEN]
+
+
+@contextmanager
+def _stream(path: Path, content: bytes | None) -> Iterator[BinaryIO]:
+    # Many raw files are TIFFs whose first page is a small preview, so the suffix has to decide.
+    if kind := UNREAD_KINDS.get(path.suffix.lower()):
+        raise InputError(f"{path}: is {kind}, which is not read; save a JPEG or TIFF beside it")
+    with _decoding(path), path.open("rb") if content is None else io.BytesIO(content) as file:
+        yield file
+
+
+@contextmanager
+def _picture(file: BinaryIO) -> Iterator[Image.Image]:
+    with Image.open(file, formats=_formats()) as picture:
+        _check_size(picture.width * picture.height)
+        yield picture
+
+
+@contextmanager
+def opened(path: Path, content: bytes | None = None) -> Iterator[Image.Image]:
+    """Open a file, or some `content` from it. A huge image is refused from its header."""
+    with _stream(path, content) as file, _picture(file) as picture:
+        yield picture
 
 
 def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
@@ -57,54 +108,109 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     return np.ascontiguousarray(pixels)
 
 
+def _valid_orientation(tag: Any) -> int:
+    """Viewers show a photo as stored if its tag is not one of the eight."""
+    return int(tag) if tag in range(1, 9) else 1
+
+
 def orientation_of(picture: Image.Image) -> int:
-    # Pillow turns a TIFF by itself, and reports its size as turned.
-    return 1 if picture.format == "TIFF" else picture.getexif().get(ExifTags.Base.Orientation, 1)
+    """The EXIF orientation that is still to be applied to the picture's pixels."""
+    if picture.format == "TIFF":  # Pillow turns a TIFF by itself, and reports its size as turned.
+        return 1
+    return _valid_orientation(picture.getexif().get(ExifTags.Base.Orientation))
 
 
-def _rgb(picture: Image.Image) -> np.ndarray:
-    if picture.mode.startswith("I"):
-        picture = Image.fromarray((np.asarray(picture).clip(0, 65535) >> 8).astype(np.uint8))
-    elif picture.mode == "F":
-        raise ValueError("floating-point pixels have no fixed range; save it with 8 or 16 bits")
-    elif picture.has_transparency_data:
-        white = Image.new("RGBA", picture.size, "white")
-        picture = Image.alpha_composite(white, picture.convert("RGBA"))
-    return np.asarray(picture.convert("RGB"))
-
-
-def photo_of(picture: Image.Image, side: int) -> Photo:
-    orientation = orientation_of(picture)
-    width, height = picture.size
-    if max(width, height) >= 4 * side:
-        # JPEG can decode straight to a half, a quarter or an eighth of its size.
-        shrink = max(width, height) / side
-        picture.draft(None, (int(width / shrink) + 1, int(height / shrink) + 1))
-    image = upright(working_image(_rgb(picture), side), orientation)
+def _photo(rgb: np.ndarray, size: tuple[int, ...], orientation: int, side: int) -> Photo:
+    """`size` is the (width, height) of the stored picture, of which `rgb` may be a reduction."""
+    width, height = size
+    image = upright(working_image(rgb, side), orientation)
     return Photo(image, (width, height) if orientation > 4 else (height, width), orientation)
 
 
+def _deep_colours(file: BinaryIO) -> np.ndarray | None:
+    """RGB bytes from a colour picture's 16-bit samples, of which Pillow keeps the high byte."""
+    file.seek(0)
+    samples = cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    if samples is None or samples.dtype != np.uint16 or samples.ndim != 3:
+        return None
+    samples[..., [0, 2]] = samples[..., [2, 0]]
+    return rgb_of_bands(Bands(samples, extra="alpha"))
+
+
+def _read_with_pillow(file: BinaryIO, head: bytes, side: int) -> Photo:
+    with _picture(file) as picture:
+        # The further frames of a camera's MPO file are previews, depth maps or a second eye.
+        if picture.format not in ("MPO", "TIFF") and getattr(picture, "is_animated", False):
+            raise ValueError("it has several frames; save each as a file of its own")
+        orientation = orientation_of(picture)
+        width, height = size = picture.size
+        if max(size) >= 4 * side:
+            # JPEG can decode straight to a half, a quarter or an eighth of its size.
+            shrink = max(size) / side
+            picture.draft(None, (int(width / shrink) + 1, int(height / shrink) + 1))
+        rgb = rgb_of_picture(picture)
+        may_be_deep = picture.mode in ("RGB", "RGBA") and (
+            head[_PNG_DEPTH_OFFSET] == 16
+            if picture.format == "PNG"
+            else picture.format in ("PPM", "JPEG2000") and rgb.max() <= _DARK
+        )
+    del picture
+    if may_be_deep and (deep := _deep_colours(file)) is not None:
+        rgb = deep
+    return _photo(rgb, size, orientation, side)
+
+
 def read_photo(path: Path, side: int, content: bytes | None = None) -> Photo:
-    with opened(path, content) as picture:
-        return photo_of(picture, side)
+    """The photo in a file, or in some `content` from it, with no side longer than `side`.
+
+    Raises:
+        InputError: if it is damaged, too large, of a kind that is not read, or several pictures.
+    """
+    with _stream(path, content) as file:
+        head = file.read(_PNG_DEPTH_OFFSET + 1)
+        file.seek(0)
+        if head.startswith(_TIFF_SIGNATURES):
+            from holistic.datasets.tiffs import Tiff  # Few users need to wait for this import.
+
+            tiff = Tiff(file)
+            _check_size(tiff.pixels)
+            if not tiff.is_ordinary:
+                rgb = upright(rgb_of_bands(tiff.bands()), _valid_orientation(tiff.orientation))
+                return _photo(rgb, rgb.shape[1::-1], 1, side)
+        return _read_with_pillow(file, head, side)
 
 
 PhotoSource = str | os.PathLike[str] | bytes | np.ndarray | Image.Image | Photo
 
 
+def _array_photo(array: np.ndarray, side: int) -> Photo:
+    shaped = array.ndim >= 2 and array.shape[2:] in ((), (1,), (3,), (4,))
+    if not shaped or array.dtype.kind not in "uif":
+        raise InputError(
+            "an image array must be RGB or grey numbers, (height, width, 3) or (height, width), "
+            f"not {array.dtype} {array.shape}"
+        )
+    with _decoding("the given array"):
+        _check_size(array.shape[0] * array.shape[1])
+        rgb = rgb_of_bands(Bands(np.atleast_3d(np.asarray(array))))
+        return _photo(rgb, array.shape[1::-1], 1, side)
+
+
 def as_photo(source: PhotoSource, side: int) -> Photo:
-    """A path, a file's content, an RGB or grey byte array, or a Pillow image."""
+    """As `read_photo`, for a path, a file's content, an RGB or grey array, or a Pillow image."""
     if isinstance(source, Photo):
         return source
     if isinstance(source, np.ndarray):
-        shaped = source.ndim >= 2 and source.size and source.shape[2:] in ((), (3,), (4,))
-        if source.dtype != np.uint8 or not shaped:
-            raise InputError(
-                f"an image array must be RGB or grey bytes, not {source.dtype} {source.shape}"
-            )
-        source = Image.fromarray(source)
+        return _array_photo(source, side)
     if isinstance(source, Image.Image):
-        return photo_of(source, side)
+        with _decoding(getattr(source, "filename", None) or "the given image"):
+            _check_size(source.width * source.height)
+            return _photo(rgb_of_picture(source), source.size, orientation_of(source), side)
     if isinstance(source, bytes):
         return read_photo(Path("the given bytes"), side, source)
-    return read_photo(Path(source), side)
+    if isinstance(source, str | os.PathLike):
+        return read_photo(Path(os.fsdecode(source)), side)
+    raise InputError(
+        "a photo must be a path, the bytes of a file, an array or a Pillow image, "
+        f"not {type(source).__name__}"
+    )
