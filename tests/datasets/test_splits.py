@@ -1,5 +1,6 @@
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
@@ -8,7 +9,7 @@ from holistic.datasets.ingest import ingest
 from holistic.datasets.splits import Splitter
 from holistic.datasets.task_splits import TaskSet, task_roles
 from holistic.folds import members
-from projects import Workspace, read, write_folders
+from projects import Workspace, read, save, write_folders
 
 OPTIONS = {"format": "folders", "masks": "masks", "classes": "classes.csv", "scenes": "scenes.csv"}
 
@@ -84,3 +85,15 @@ def test_init_records_folds_that_new_photos_do_not_move(tmp_path):
     write_folders(tmp_path / "own", 32, split=False)
     entries, split = splitter(tmp_path / "own", recorded_folds=str(recorded))
     assert split.outer_folds(entries)[:24].tolist() == pd.read_csv(recorded).fold.tolist()
+
+
+def test_unlike_photos_through_one_lens_all_train(tmp_path):
+    write_folders(tmp_path / "own")
+    rows, columns = np.ogrid[-60:60, -80:80]
+    for path in tmp_path.glob("own/images/*.png"):
+        pale = 150 + np.asarray(Image.open(path)) // 3
+        save(path, pale * (rows**2 + columns**2 < 55**2)[..., None])
+    next_frame(tmp_path / "own", "003", "again")
+    entries, split = splitter(tmp_path / "own", splits="splits.csv")
+    trained = members(split.roles(entries, "test"), "train")
+    assert trained == [f"{number:03d}" for number in range(36) if number % 3]

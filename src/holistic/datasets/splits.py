@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.datasets.catalogue import Catalogue, Entry
-from holistic.datasets.copies import alike_pairs, clusters
+from holistic.datasets.copies import clusters, originals
 from holistic.datasets.files import some
 from holistic.datasets.ingest import Check
 from holistic.datasets.shards import given_folds
@@ -38,10 +38,11 @@ class Splitter:
     likeness: float
     seed: int
 
+    def _thumbnails(self, entries: Sequence[Entry]) -> list[np.ndarray | None]:
+        return [self.checks[entry.id].thumbnail for entry in entries]
+
     def _clusters(self, entries: Sequence[Entry]) -> np.ndarray:
-        return clusters(
-            [self.checks[e.id] for e in entries], [e.group for e in entries], self.likeness
-        )
+        return clusters(self._thumbnails(entries), [e.group for e in entries], self.likeness)
 
     def _strata(self, entries: Sequence[Entry]) -> np.ndarray:
         """Which labels each image has, with one more that all have."""
@@ -110,8 +111,10 @@ class Splitter:
     def _without_copies(
         self, train: list[Entry], test: Sequence[Check], groups: set[str | None]
     ) -> list[Entry]:
-        pairs = alike_pairs([self.checks[entry.id] for entry in train], test, self.likeness)
-        reasons = {train[i].id: f"it is a copy, or nearly, of {test[j].id}" for i, j in pairs}
+        copied = originals(self._thumbnails(train), [c.thumbnail for c in test], self.likeness)
+        reasons = {
+            train[i].id: f"it is a copy, or nearly, of {test[j].id}" for i, j in copied.items()
+        }
         reasons |= {
             e.id: f"its group {e.group} is scored" for e in train if e.group in groups - {None}
         }
