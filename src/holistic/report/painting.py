@@ -9,10 +9,19 @@ import cv2
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
+from holistic.boxes import intersection
+from holistic.report.colours import TINT, VOID_COLOUR, distinct_colours
 from holistic.sample import VOID, Category, resize_labels
 from holistic.store.atomic import atomic
 
 _LINE = 18
+_CAPTION_HEIGHT = 15
+_CAPTION_SHARE = 0.25
+"""Of its box, the most that a caption may hide once its name has been shown."""
+_MOST_CAPTIONS = 8
+"""After so many, only names that have not been shown get a caption."""
+_SMALL_BOX = 40
+"""A box with a shorter side, in pixels, gets a thinner line."""
 
 
 @functools.cache
@@ -24,9 +33,9 @@ def _font() -> ImageFont.FreeTypeFont:
 
 
 def palette(classes: Sequence[Category], by_index: bool = False) -> np.ndarray:
-    """Colours for 256 class positions, or the user's indices. Void is cream, as in PASCAL VOC."""
+    """The classes' own colours, for 256 class positions or the user's indices."""
     colours = np.zeros((VOID + 1, 3), np.uint8)
-    colours[VOID] = (224, 224, 192)
+    colours[VOID] = VOID_COLOUR
     for position, category in enumerate(classes):
         colours[category.index if by_index else position] = ImageColor.getrgb(category.colour)
     return colours
@@ -40,8 +49,12 @@ def outlined(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """The photo goes grey under the tints, whose hues it would change. Black only dims it."""
     labels = resize_labels(labels, image.shape)
-    return outlined(cv2.addWeighted(image, 0.45, np.take(colours, labels, axis=0), 0.55, 0), labels)
+    grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+    tints = np.take(colours, labels, axis=0)
+    under = np.where(tints.any(axis=2, keepdims=True), grey, image)
+    return outlined(cv2.addWeighted(under, 1 - TINT, tints, TINT, 0), labels)
 
 
 def named_boxes(
@@ -50,14 +63,44 @@ def named_boxes(
     return [(box, classes[k].name) for box, k in zip(corners.tolist(), label, strict=True)]
 
 
-def boxed(image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]]) -> np.ndarray:
-    picture = Image.fromarray(image)
-    draw = ImageDraw.Draw(picture)
+def caption_places(
+    boxes: Sequence[tuple[Sequence[float], str]], shape: tuple[int, ...]
+) -> list[tuple[np.ndarray, str]]:
+    """The corners of the captions that fit in a picture, none over another. Earlier boxes go first.
+
+    In a crowd of small boxes, each name is shown once.
+    """
+    places, names = np.zeros((0, 4)), list[str]()
     for (left, top, right, bottom), name in boxes:
-        draw.rectangle(
-            (left, top, max(right - 1, left), max(bottom - 1, top)), outline="yellow", width=2
+        size = np.array([_font().getlength(name) + 6, _CAPTION_HEIGHT])
+        hides_much = size.prod() > _CAPTION_SHARE * (right - left) * (bottom - top)
+        if name in names and (hides_much or len(names) >= _MOST_CAPTIONS):
+            continue
+        starts = np.array([(left, top), (left, top - size[1]), (left, bottom - size[1])])
+        starts = np.minimum(starts, np.subtract(shape[1::-1], size)).clip(0)
+        choices = np.hstack([starts, starts + size])
+        if len(free := choices[~intersection(choices, places).any(axis=1)]):
+            places = np.vstack([places, free[0]])
+            names.append(name)
+    return list(zip(places, names, strict=True))
+
+
+def boxed(image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]]) -> np.ndarray:
+    picture, listed = Image.fromarray(image), list(boxes)
+    draw = ImageDraw.Draw(picture)
+    for (left, top, right, bottom), _ in listed:
+        width = 1 if min(right - left, bottom - top) < _SMALL_BOX else 2
+        corners = (left, top, max(right - 1, left), max(bottom - 1, top))
+        draw.rectangle(corners, outline="yellow", width=width)
+    for place, name in caption_places(listed, image.shape):
+        draw.text(
+            (place[0] + 3, place[1] + 1),
+            name,
+            "yellow",
+            _font(),
+            stroke_width=1,
+            stroke_fill="black",
         )
-        draw.text((left + 4, top + 2), name, "yellow", _font(), stroke_width=1, stroke_fill="black")
     return np.asarray(picture)
 
 
@@ -88,6 +131,7 @@ def labelled(
 ) -> np.ndarray:
     """An overlay of class positions, with boxes and a legend."""
     colours, names = palette(classes), dict(enumerate(c.name for c in classes)) | {VOID: "void"}
+    colours[: len(classes)] = distinct_colours(classes)
     shown = np.flatnonzero(np.bincount(resize_labels(labels, image.shape).ravel()))
     keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown.tolist())]
     return captioned(boxed(tinted(image, labels, colours), boxes), keys)
