@@ -68,7 +68,7 @@ def _folder_judge(folder: Path, catalogue: Catalogue, entries: list[Entry]) -> J
     """Values mean what the folder's `classes.csv` says, or else the data set's own indices."""
     classes, problems = catalogue.classes, list[str]()
     paired = Matcher(entry.id for entry in catalogue.entries).pair(
-        walk(folder, {".png"}), folder, problems, []
+        walk(folder, {".png"}, predictions=True), folder, problems, []
     )
     missing = [entry.id for entry in entries if entry.id not in paired]
     refuse(

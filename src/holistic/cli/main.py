@@ -4,6 +4,7 @@ import functools
 import io
 import sys
 from collections.abc import Callable
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,6 +20,14 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 ConfigOption = Annotated[Path | None, typer.Option(help="A config to lay over config/config.yaml.")]
+
+
+class Tool(StrEnum):
+    COCO = "coco"
+    LABELME = "labelme"
+    CVAT = "cvat"
+    LABEL_STUDIO = "label-studio"
+    YOLO = "yolo"
 
 
 def command(**options: Any) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -91,12 +100,17 @@ def predict(
     model: Annotated[Path, typer.Argument(help="A model folder.")],
     images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
-    coco: Annotated[bool, typer.Option("--coco", help="Also write COCO JSON.")] = False,
+    export: Annotated[
+        list[Tool] | None, typer.Option(help="Also write outlines that this tool can correct.")
+    ] = None,
+    coco: Annotated[
+        bool, typer.Option("--coco", help="Also write COCO JSON with exact run-length masks.")
+    ] = False,
 ) -> None:
     """Label new images."""
     from holistic.cli.predict import predict_files
 
-    if not predict_files(model, images, out, coco):
+    if not predict_files(model, images, out, [tool.value for tool in export or ()], coco):
         raise typer.Exit(1)
 
 

@@ -1,65 +1,55 @@
-"""Tables and COCO JSON written as they grow, so that memory does not grow with them."""
+"""Records kept on disk while they are gathered, so that memory does not grow with them."""
 
+import itertools
 import json
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
-
-from holistic.store.atomic import atomic
 
 _ROWS_A_GROUP = 20_000
 
-Records = list[dict[str, Any]]
+
+class Spool:
+    """JSON values in a temporary `file`. All are added first, and can then be read many times."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def add(self, value: Any) -> None:
+        self._file.write(json.dumps(value).encode() + b"\n")
+
+    def __iter__(self) -> Iterator[Any]:
+        self._file.seek(0)
+        return map(json.loads, self._file)
 
 
-@contextmanager
-def growing_table(
-    path: Path, columns: Mapping[str, pa.DataType], about: str
-) -> Iterator[Callable[[Records], None]]:
-    schema, waiting = pa.schema(columns, {"holistic": json.dumps({"about": about})}), []
-    with atomic(path) as partial, pq.ParquetWriter(partial, schema) as writer:
+def write_rows(
+    path: Path,
+    columns: Mapping[str, pa.DataType],
+    about: str,
+    rows: Iterator[dict[str, Any]],
+    earlier: Path,
+    replaced: Collection[str],
+) -> None:
+    """Write any `earlier` table's rows, less those whose `image` is `replaced`, and then `rows`."""
+    schema = pa.schema(columns, {"holistic": json.dumps({"about": about})})
+    names = pa.array(list(replaced), pa.string())
+    with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
+        if earlier.exists():
+            with earlier.open("rb") as source:
+                for batch in pq.ParquetFile(source).iter_batches(_ROWS_A_GROUP):
+                    writer.write_batch(batch.filter(pc.invert(pc.is_in(batch["image"], names))))
+        while group := list(itertools.islice(rows, _ROWS_A_GROUP)):
+            writer.write_table(pa.Table.from_pylist(group, schema))
 
-        def add(rows: Records, most: int = _ROWS_A_GROUP) -> None:
-            waiting.extend(rows)
-            if len(waiting) > most:
-                writer.write_table(pa.Table.from_pylist(waiting, schema))
-                waiting.clear()
 
-        yield add
-        add([], 0)
-
-
-@contextmanager
-def growing_coco(
-    path: Path, categories: Records
-) -> Iterator[Callable[[dict[str, Any], Records], None]]:
-    """Yields a function of an image and its annotations, which gives them their ids."""
-    counts = [0, 0]
-    with (
-        atomic(path) as partial,
-        partial.open("w") as images,
-        tempfile.TemporaryFile("w+") as later,
-    ):
-
-        def add(image: dict[str, Any], annotations: Records) -> None:
-            counts[0] += 1
-            images.write("," * (counts[0] > 1) + json.dumps({"id": counts[0], **image}))
-            for annotation in annotations:
-                counts[1] += 1
-                later.write(
-                    "," * (counts[1] > 1)
-                    + json.dumps({"id": counts[1], "image_id": counts[0], **annotation})
-                )
-
-        images.write(f'{{"info": {{}}, "categories": {json.dumps(categories)}, "images": [')
-        yield add
-        images.write('], "annotations": [')
-        later.seek(0)
-        shutil.copyfileobj(later, images)
-        images.write("]}\n")
+def json_list(values: Iterable[Any]) -> Iterator[str]:
+    """The text of a JSON list, a value a line."""
+    yield "["
+    for position, value in enumerate(values):
+        yield f"{',' if position else ''}\n{json.dumps(value)}"
+    yield "\n]"

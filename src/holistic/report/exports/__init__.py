@@ -1,0 +1,1 @@
+"""Predictions as pre-labels that labelling tools open for correction. A file a format."""
