@@ -9,12 +9,17 @@ import numpy as np
 from holistic.boxes import rescale
 from holistic.config.files import read_yaml, user_config
 from holistic.config.project import Project
-from holistic.datasets.catalogue import Catalogue, Entry
-from holistic.datasets.files import Matcher, some
+from holistic.datasets.catalogue import Catalogue, Entry, Options
+from holistic.datasets.files import some
+from holistic.datasets.folders import core_of
 from holistic.datasets.ingest import read_sample
-from holistic.datasets.label_images import fit_to_photo
-from holistic.datasets.legend import Legend, read_legend
+from holistic.datasets.label_images import is_jpeg
+from holistic.datasets.legend import answers_legend, read_legend
+from holistic.datasets.matching import Matcher
+from holistic.datasets.names import below, clean
 from holistic.datasets.photos import Photo
+from holistic.datasets.side_files import side_files
+from holistic.datasets.survey import MASK_SUFFIXES, Survey
 from holistic.datasets.walking import walk
 from holistic.errors import InputError, refuse
 from holistic.evaluation.measures import joint_tables, unscored
@@ -25,7 +30,8 @@ from holistic.report.tables import write_table
 from holistic.report.text import long_blocks, markdown
 from holistic.sample import VOID, Category, Sample
 
-Judge = Callable[[Sample], Outcome]
+Judge = Callable[[Sample, Photo], Outcome]
+_OTHER_OUTPUTS = (".overlay", ".depth", ".saliency")
 
 
 def _by_name(theirs: list[Category], ours: list[Category], source: Path) -> np.ndarray:
@@ -48,7 +54,7 @@ def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
     by_index[[category.index for category in theirs]] = lookup[: len(theirs)]
     label_of = {category.name: int(lookup[k]) for k, category in enumerate(theirs)}
 
-    def judge(sample: Sample) -> Outcome:
+    def judge(sample: Sample, photo: Photo) -> Outcome:
         found = model.predict(Photo(sample.image, sample.full_shape))
         confusion = confusion_rows(by_index[found.labels], sample.full_mask)
         outcome = Outcome(sample.id, "full", None, confusion, sample.scene, found.scene)
@@ -64,34 +70,65 @@ def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
     return judge
 
 
-def _folder_judge(folder: Path, catalogue: Catalogue, entries: list[Entry]) -> Judge:
-    """Values mean what the folder's `classes.csv` says, or else the data set's own indices."""
+def _answers(
+    folder: Path, catalogue: Catalogue, options: Options, problems: list[str]
+) -> dict[str, Path]:
+    """Each photo's label picture. It is named after the photo, or as the photo's own mask is."""
+    files = {entry.id: entry.files for entry in (*catalogue.entries, *catalogue.unlabelled)}
+    photos = {own["image"].resolve() for own in files.values() if "image" in own}
+    paths = [
+        path
+        for path in walk(folder, MASK_SUFFIXES, predictions=True)
+        if not path.stem.endswith(_OTHER_OUTPUTS) and path.resolve() not in photos
+    ]
+    masks = {own["mask"].resolve(): name for name, own in files.items() if "mask" in own}
+    own_masks = {masks[real]: path for path in paths if (real := path.resolve()) in masks}
+    ending = options.get("image_names", "*")
+    references = {}
+    for path in paths:
+        core = core_of(path, options["mask_names"]) if "mask_names" in options else None
+        name = path.stem if core is None else ending.replace("*", core)
+        references[path] = clean(below(path, folder).removesuffix(path.name) + name)
+    # JPEG files beside other label pictures are previews.
+    exact = {path: name for path, name in references.items() if not is_jpeg(path)} or references
+    if len(own_masks) == len(masks):
+        return own_masks
+    return Matcher(files).pair(exact, problems, strict=False)
+
+
+def _folder_judge(
+    folder: Path, catalogue: Catalogue, entries: list[Entry], options: Options
+) -> Judge:
+    """Values mean what the folder's class list says, or else what they do in the data set."""
     classes, problems = catalogue.classes, list[str]()
-    paired = Matcher(entry.id for entry in catalogue.entries).pair(
-        walk(folder, {".png"}, predictions=True), folder, problems, []
-    )
-    missing = [entry.id for entry in entries if entry.id not in paired]
-    refuse(
-        f"{folder} cannot be scored",
-        problems + [f"no label image for {some(missing)}"] * bool(missing),
-    )
-    if (folder / "classes.csv").exists():
-        legend = read_legend(folder / "classes.csv", list(paired.values()), "ignore", None)
-    else:
-        colours = {int(category.colour[1:], 16): k for k, category in enumerate(classes)}
-        legend = Legend(
-            classes, {VOID: VOID} | {c.index: k for k, c in enumerate(classes)}, colours
+    paired = _answers(folder, catalogue, options, problems)
+    if missing := [entry.id for entry in entries if entry.id not in paired]:
+        problems.append(f"no label image for {some(missing)}")
+    refuse(f"{folder} cannot be scored", problems)
+    survey, answers = Survey(folder), [paired[entry.id] for entry in entries]
+    if listed := side_files(survey, with_classes=True).get("classes"):
+        legend = read_legend(
+            answers, survey, {"classes": listed, "unpainted": options.get("unpainted")}
         )
+    else:
+        legend = answers_legend(classes, catalogue.legend, answers, survey)
     lookup = _by_name(legend.classes, classes, folder)
 
-    def judge(sample: Sample) -> Outcome:
+    def judge(sample: Sample, photo: Photo) -> Outcome:
         path = paired[sample.id]
-        labels = fit_to_photo(
-            lookup[legend.read(path)], Photo(sample.image, sample.full_shape), path
+        is_ours = path.stem.endswith(".labels")  # `predict` writes them upright.
+        mask = legend.read(path, photo, "upright" if is_ours else options.get("label_frame")).mask
+        return Outcome(
+            sample.id, "labels", confusion=confusion_rows(lookup[mask], sample.full_mask)
         )
-        return Outcome(sample.id, "labels", confusion=confusion_rows(labels, sample.full_mask))
 
     return judge
+
+
+def _judged(judge: Judge, catalogue: Catalogue, entry: Entry, side: int) -> Outcome:
+    photo = catalogue.load(entry, side)
+    loaded = replace(catalogue, load=lambda entry, side: photo)
+    return judge(read_sample(loaded, entry, side)[0], photo)
 
 
 def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None) -> None:
@@ -111,8 +148,11 @@ def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None
         model = Model.load(path)
         judge, side = _model_judge(model, path, catalogue.classes), model.side
     else:
-        judge, side = _folder_judge(path, catalogue, scored), project.config.side
-    outcomes = thread_map(lambda entry: judge(read_sample(catalogue, entry, side)[0]), scored)
+        judge, side = (
+            _folder_judge(path, catalogue, scored, project.options(name)),
+            project.config.side,
+        )
+    outcomes = thread_map(lambda entry: _judged(judge, catalogue, entry, side), scored)
     tables = joint_tables([outcomes], catalogue.classes, project.config.seed)
     del tables["gains"]
     for table, frame in tables.items():

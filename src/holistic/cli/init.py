@@ -2,6 +2,7 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -9,29 +10,46 @@ from tqdm import tqdm
 from holistic.config.editing import add_to_config
 from holistic.config.files import USER_CONFIG, user_config
 from holistic.config.project import Project
-from holistic.datasets.catalogue import Catalogue
+from holistic.datasets.catalogue import Catalogue, Entry
+from holistic.datasets.files import some
 from holistic.datasets.ingest import Check, ingest
-from holistic.datasets.layouts import recognise
+from holistic.datasets.layouts import config_lines, recognise
+from holistic.datasets.mask_values import UndecidedError
+from holistic.datasets.shards import given_folds
 from holistic.datasets.splits import Splitter, refuse_problems
 from holistic.errors import InputError
-from holistic.parallel import limit_libraries
+from holistic.parallel import limit_libraries, thread_map
 from holistic.pipeline.feature_sets import best_installed
 from holistic.report.painting import labelled, named_boxes, save_picture, sheet
 from holistic.seeds import stable_hash
 from holistic.store.sheets import write_csv
 
 _OVERLAYS = 8
-_BATCH = 16
 
 
 def _check_all(catalogue: Catalogue, side: int) -> dict[str, Check]:
-    checks: dict[str, Check] = {}
     with tqdm(total=len(catalogue.entries), unit="image", disable=None, leave=False) as progress:
-        for start in range(0, len(catalogue.entries), _BATCH):
-            _, batch = ingest(catalogue, catalogue.entries[start : start + _BATCH], side)
-            checks |= {check.id: check for check in batch}
-            progress.update(len(batch))
-    return checks
+
+        def check(entry: Entry) -> Check:
+            _, (result,) = ingest(catalogue, [entry], side)
+            progress.update()
+            return result
+
+        return {result.id: result for result in thread_map(check, catalogue.entries)}
+
+
+def _unreadable(catalogue: Catalogue, side: int) -> list[str]:
+    """Unlabelled photos that `suggest` and `predict` could not read either."""
+
+    def problem(entry: Entry) -> str | None:
+        try:
+            catalogue.load(entry, side)
+        except InputError as error:
+            return str(error)
+        return None
+
+    entries = tqdm(catalogue.unlabelled, unit="image", disable=None, leave=False)
+    return list(filter(None, thread_map(problem, entries)))
 
 
 def _report(catalogue: Catalogue, checks: dict[str, Check]) -> None:
@@ -63,6 +81,44 @@ def _draw(catalogue: Catalogue, path: Path) -> None:
     print(f"Check that the labels sit right in {path}")
 
 
+def _report_split(project: Project, name: str, features: str, splitter: Splitter) -> dict[str, str]:
+    """Say how photos are scored and what that costs. Returns the key of any folds it dealt."""
+    catalogue, entries = project.catalogue(name), project.entries(name, "mask")
+    keys = {}
+    if any(each.split == "test" for each in entries):
+        counts = Counter(each.split or "train" for each in entries)
+        print("Split:", ", ".join(f"{part} {count}" for part, count in counts.items()))
+    elif given := given_folds(entries):
+        print(f"Split: the {len(given)} folds that were given")
+    split = project.splits(name, features)[0]
+    roles = splitter.roles(catalogue.entries, split)  # Refuses too few images.
+    if not any(each.split == "test" or each.fold is not None for each in entries):
+        path, folds = USER_CONFIG.with_name(f"{name}.folds.csv"), splitter.outer_folds(entries)
+        write_csv(path, [("id", "fold"), *zip((each.id for each in entries), folds, strict=True)])
+        keys["recorded_folds"] = path.as_posix()
+        print(f"Split: none given, so {splitter.folds} folds, recorded in {path}")
+    unused = {"test"} if project.validating else set()
+    if lost := [each.id for each in entries if each.id not in roles and each.split not in unused]:
+        where = "" if split == "test" else f" in {split}"
+        print(
+            f"Copies and groups cost {len(lost)} of {len(entries)} photos{where}, which "
+            f"would train but are copies of scored photos or share a group: {some(lost)}"
+        )
+    else:
+        print("Copies and groups cost no photos.")
+    return keys
+
+
+def _opened(project: Project, name: str, entry: dict[str, Any]) -> Catalogue:
+    try:
+        return project.catalogue(name)
+    except UndecidedError as error:
+        lines = config_lines({name: None}, 2).removesuffix(" null") + config_lines(entry)
+        raise InputError(
+            f"{error}. Add that key to these lines in {USER_CONFIG}:\ndatasets:{lines}"
+        ) from None
+
+
 def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | None) -> None:
     limit_libraries()
     config = user_config()
@@ -75,29 +131,23 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
     choose = is_new and best_installed() != before.config.features
     project = Project(config, {"datasets": {name: entry}})
     features = best_installed() if choose else project.config.features
-    catalogue, settings = project.catalogue(name), project.settings(name, features)
+    catalogue, settings = _opened(project, name, entry), project.settings(name, features)
     checks = _check_all(catalogue, settings.side)
     refuse_problems(name, catalogue, checks)
     print(f"{name}: {len(checks)} labelled images in the {entry['format']} format")
+    if entry["format"] == "folders":
+        print(
+            "Read with:",
+            ", ".join(f"{key} {entry[key]}" for key in entry if key not in ("format", "path")),
+        )
     _report(catalogue, checks)
+    if unreadable := _unreadable(catalogue, settings.side):
+        print(f"Note: {len(unreadable)} unlabelled photos cannot be read: {some(unreadable)}")
     if catalogue.classes:
-        entries = project.entries(name, "mask")
         splitter = Splitter(checks, "mask", settings.folds, settings.likeness, settings.seed)
-        splitter.roles(
-            catalogue.entries, project.splits(name, features)[0]
-        )  # Refuses too few images.
-        if any(each.split == "test" for each in entries):
-            counts = Counter(each.split or "train" for each in entries)
-            print("Split:", ", ".join(f"{part} {count}" for part, count in counts.items()))
-        elif all(each.fold is None for each in entries):
-            path, folds = USER_CONFIG.with_name(f"{name}.folds.csv"), splitter.outer_folds(entries)
-            write_csv(
-                path, [("id", "fold"), *zip((each.id for each in entries), folds, strict=True)]
-            )
-            entry["recorded_folds"] = path.as_posix()
-            print(f"Split: none given, so {settings.folds} folds, recorded in {path}")
+        entry |= _report_split(project, name, features, splitter)
         _draw(catalogue, project.results / name / "ground_truth.png")
-        if entry["format"] in ("coco", "labelme", "yolo", "folders") and not unpainted:
+        if catalogue.legend and not unpainted:
             meaning = (
                 "are background"
                 if any(c.is_background for c in catalogue.classes)

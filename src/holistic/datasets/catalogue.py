@@ -19,7 +19,7 @@ class Entry:
     """One image before anything is decoded.
 
     `files` holds its `image` and label files. `inline` holds labels that came from a file shared
-    with other images, and `boxes` any that replace the format's own. `split` is train, val, test or
+    with other images, and `boxes` those from a side file. `split` is train, val, test or
     `boxes` (for training detectors only).
     """
 
@@ -60,10 +60,11 @@ def _read_entry(entry: Entry, side: int) -> Photo:
 
 @dataclass(frozen=True)
 class Catalogue:
-    """A data set's listing. Building it opens no photo, since it is built on every run.
+    """A data set's listing. It is built on every run, so it opens as few pictures as it can.
 
     `notes` say what was left out, and `problems` must be mended before training. `caption` goes
-    under the data set's tables. `unlabelled` holds the photos that have no label at all.
+    under the data set's tables. `unlabelled` holds the photos that have no label at all, and
+    `legend` says what the values of its masks mean, if it has mask files of its own.
     """
 
     entries: list[Entry]
@@ -74,3 +75,4 @@ class Catalogue:
     problems: list[str] = field(default_factory=list)
     caption: str = ""
     unlabelled: list[Entry] = field(default_factory=list)
+    legend: Any = None

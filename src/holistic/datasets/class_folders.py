@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from holistic.datasets.catalogue import Catalogue, Entry, Options
-from holistic.datasets.files import by_id, split_of
+from holistic.datasets.names import by_id, clean, split_of
 from holistic.datasets.walking import walk
 
 
@@ -12,7 +12,11 @@ def _labelled(root: Path, label: Callable[[Path], str], expected: str) -> Catalo
     problems: list[str] = []
     images = by_id(walk(root), root, problems)
     problems += [f"{path}: {expected}" for path in images.values() if not label(path)]
-    entries = [Entry(n, {"image": p}, split_of(n), scene=label(p)) for n, p in images.items()]
+    # The innermost folder is a class, even if it is called `train`.
+    entries = [
+        Entry(n, {"image": p}, split_of(n.rpartition("/")[0]), scene=clean(label(p)))
+        for n, p in images.items()
+    ]
     return Catalogue(entries, problems=problems)
 
 

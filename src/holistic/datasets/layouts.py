@@ -1,91 +1,256 @@
-"""Recognising which format a folder is in."""
+"""Recognising which format a folder is in. A format is chosen only on evidence for it."""
 
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from holistic.datasets.coco import is_coco
-from holistic.datasets.files import LABEL_ENDING, find_folder, read_json, split_of
-from holistic.datasets.labelme import is_labelme
-from holistic.datasets.walking import walk
-from holistic.errors import InputError
+from holistic.datasets import voc
+from holistic.datasets.class_lists import CITYSCAPES
+from holistic.datasets.files import find_folder, some
+from holistic.datasets.frames import frame_of
+from holistic.datasets.legend import CITYSCAPES_LIST
+from holistic.datasets.looks import photos_and_masks, spread
+from holistic.datasets.mask_patterns import parts_pattern
+from holistic.datasets.mask_values import UndecidedError, scan
+from holistic.datasets.matching import Matcher
+from holistic.datasets.names import MASK_WORDS, PHOTO_WORDS, below, image_id, split_named, words
+from holistic.datasets.options import Format
+from holistic.datasets.own import drawn_photos
+from holistic.datasets.pairings import Reading, is_side_product, readings
+from holistic.datasets.side_files import side_files
+from holistic.datasets.survey import MASK_SUFFIXES, Survey
+from holistic.datasets.tools.claims import claims_of, photos_by_format
+from holistic.datasets.tools.exports import TITLES, has_outlines, read_exports
+from holistic.datasets.tools.label_studio import BRUSH_FILE
+from holistic.errors import InputError, refuse
 
-_FOLDERS = {
-    "images": ("images", "image", "imgs", "img", "photos", "pictures", "jpegimages", "rgb"),
-    "masks": (
-        "masks",
-        "mask",
-        "labels",
-        "label",
-        "annotations",
-        "gt",
-        "groundtruth",
-        "segmentationclass",
-    ),
-    "depth": ("depth", "depths"),
-    "saliency": ("saliency", "salient", "binarymasks"),
-}
-_SHEETS = {
-    "classes": ("classes", "classdict", "labels"),
-    "splits": ("splits", "split", "folds"),
-    "scenes": ("scenes",),
-    "boxes": ("boxes",),
-}
+_NAMED_FOLDERS = {"depth": ("depth", "depths"), "saliency": ("saliency", "salient", "binarymasks")}
+_HALF = 0.5
 
 
-def _named(paths: list[Path], names: dict[str, tuple[str, ...]]) -> dict[str, str]:
-    plain = {path.stem.casefold().replace("_", "").replace(" ", ""): path.name for path in paths}
-    return {
-        key: found[0]
-        for key, options in names.items()
-        if (found := [plain[o] for o in options if o in plain])
-    }
+@dataclass(frozen=True)
+class _Match:
+    """A config `entry`, the evidence for it, and the `photos` that it labels."""
+
+    entry: dict[str, Any]
+    reason: str
+    photos: frozenset[str] = frozenset()
 
 
-def _format(root: Path) -> dict[str, Any]:
-    photos = walk(root)
-    if not photos:
-        raise InputError(f"{root}: holds no images")
-    if find_folder(root, "GroundTruth") and find_folder(root, "TextonBoostSplits"):
-        return {"format": "msrc"}
-    if find_folder(root, "ImageSets") and find_folder(root, "SegmentationClass"):
-        return {"format": "voc"}
-    for path in walk(root, {".json"})[:20]:
-        if is_coco(content := read_json(path)) or is_labelme(content):
-            return {"format": "coco" if is_coco(content) else "labelme"}
-    if {path.stem for path in walk(root, {".txt"})} & {path.stem for path in photos}:
-        return {"format": "yolo"}
-    parents = [
-        root,
-        *(path for path in root.iterdir() if path.is_dir() and split_of(f"{path.name}/")),
-    ]
-    folders = _named(
-        [p for parent in parents for p in sorted(parent.iterdir()) if p.is_dir() and walk(p)],
-        _FOLDERS,
+def config_lines(entry: dict[str, Any], indent: int = 4) -> str:
+    return "".join(
+        f"\n{' ' * indent}{key}: {json.dumps(value, ensure_ascii=False)}"
+        for key, value in entry.items()
     )
-    if "images" in folders and len(folders) > 1:
-        return {"format": "folders", **folders}
-    if any(LABEL_ENDING.search(path.stem) for path in photos):
-        return {
-            "format": "folders",
-            "images": folders.get("images", "."),
-            "masks": folders.get("images", "."),
-        }
-    if walk(root, {".xml"}) or _named(walk(root, {".csv"}), _SHEETS).get("boxes"):
-        raise InputError(f"{root}: has boxes but no masks; segmentation is learned from masks")
-    if not folders and len({path.parent for path in photos} - {root}) > 1:
-        return {"format": "class_folders"}
+
+
+def _published(survey: Survey) -> str | None:
+    root = survey.root
+    if find_folder(root, "GroundTruth") and find_folder(root, "TextonBoostSplits"):
+        return "msrc"
+    if any(path.name.startswith("depth_sph_corr-") for path in survey.files({".mat"})):
+        return "make3d"
+    return "voc" if voc.is_official(root) else None
+
+
+def _named_folders(survey: Survey) -> dict[str, str]:
+    """Depth and saliency cannot be told from photos and masks by their looks."""
+    found: dict[str, str] = {}
+    for parts in sorted(
+        {path.parts[len(survey.root.parts) : -1] for path in survey.files(MASK_SUFFIXES)}
+    ):
+        for k, part in enumerate(parts):
+            lead = parts[: k - 1] if k and split_named(parts[k - 1]) else parts[:k]
+            for key, names in (*_NAMED_FOLDERS.items(), ("images", (*PHOTO_WORDS, "rgb"))):
+                if "".join(words(part)) in names:
+                    found.setdefault(key, "/".join([*lead, part]))
+    return found
+
+
+def _cityscapes(reading: Reading, survey: Survey) -> dict[str, str]:
+    """Its own classes, unless only its file names were borrowed."""
+    ending = re.search(r"_gt(Fine|Coarse)_label(Train)?Ids$", reading.keys.get("mask_names", ""))
+    if not ending:
+        return {}
+    contents = scan(spread(sorted(reading.masks.values()), 20), Survey(survey.root))
+    values = set().union(*(own.values for own in contents.values()))
+    known = set(range(len(CITYSCAPES)) if ending[2] else CITYSCAPES)
+    is_own = max(values - {255}, default=0) <= max(known) and len(values & known) >= (
+        10 if ending[2] else 2
+    )
+    return {"classes": CITYSCAPES_LIST} if is_own else {}
+
+
+def _mask_matches(survey: Survey) -> Iterator[_Match]:
+    root, named = survey.root, _named_folders(survey)
+    extra = {key: named[key] for key in _NAMED_FOLDERS if key in named}
+    apart = {Path(name).name for name in extra.values()}
+    pictures = [
+        path
+        for path in survey.files(MASK_SUFFIXES)
+        if apart.isdisjoint(path.parts[len(root.parts) :]) and not BRUSH_FILE.fullmatch(path.stem)
+    ]
+    photos, groups = photos_and_masks(survey, pictures)
+    photos = [path for path in photos if path.suffix.lower() != ".npy"]
+    masks = [path for group in groups for path in group]
+    if pattern := parts_pattern(root, photos, masks):
+        reason = f"{len(masks)} black and white pictures are named as {pattern}"
+        yield _Match(
+            {"format": "mask_files", "masks": pattern},
+            reason,
+            frozenset(image_id(p, root) for p in photos),
+        )
+        return
+    found = list(readings(root, photos, groups))
+    widest = max((len(reading.masks) for reading in found), default=0)
+    # A logo or a chart may share a photo's name, but then few photos have such a partner.
+    found = [r for r in found if len(r.masks) > _HALF * widest and len(r.masks) > len(masks) / 20]
+    for reading in [r for r in found if not is_side_product(r)] or found:
+        entry = {"format": "folders", **reading.keys, **extra, **_cityscapes(reading, survey)}
+        if frame := frame_of(reading.masks.items()):
+            entry["label_frame"] = frame
+        photo, mask = (below(path, root) for path in next(iter(reading.masks.items())))
+        reason = f"{len(reading.masks)} photos have a mask, as {photo} has {mask}"
+        yield _Match(entry, reason, frozenset(image_id(path, root) for path in reading.masks))
+    if not found and extra and "images" in named:
+        yield _Match({"format": "folders", **named}, f"it has folders of {' and '.join(extra)}")
+
+
+def _tool_matches(survey: Survey, problems: list[str]) -> Iterator[_Match]:
+    root = survey.root
+    if not survey.files({".json", ".xml", ".txt", ".csv", ".tsv"}):
+        return
+    matcher = Matcher(image_id(path, root) for path in drawn_photos(survey, {})[0])
+    exports = read_exports(survey, matcher, {}, problems)
+    notes: list[str] = []
+    labelled = photos_by_format(claims_of(exports, matcher, root, problems, notes))
+    for name, own in exports.items():
+        if not has_outlines(own):
+            problems.append(
+                f"the {TITLES[name]} files have boxes but no outlines; "
+                "segmentation is learned from masks"
+            )
+        elif name in labelled:
+            reason = f"{TITLES[name]} files label {len(labelled[name])} photos"
+            yield _Match({"format": name}, reason, frozenset(labelled[name]))
+        else:
+            skipped = sum((export.skipped for export in own), Counter[str]())
+            causes = notes + [f"{count} {what}" for what, count in skipped.items()]
+            problems.append(
+                f"the {TITLES[name]} files label none of its photos: "
+                + ("; ".join(causes) or "they have no shapes")
+            )
+
+
+def _unread(survey: Survey) -> Iterator[str]:
+    """Signs of labels that no format reads."""
+    root, pictures = survey.root, survey.files()
+    if any(BRUSH_FILE.fullmatch(path.stem) for path in pictures):
+        yield "Label Studio's PNG files do not name their photos; put its JSON export beside them"
+    matcher = Matcher(image_id(path, root) for path in pictures)
+    files = survey.files({".json", ".xml", ".txt", ".mat"})
+    if paired := [path for path in files if matcher.find(image_id(path, root))]:
+        is_voc = paired[0].suffix.lower() == ".xml" and b"<bndbox" in paired[0].read_bytes()
+        cause = (
+            "has boxes but no masks; segmentation is learned from masks"
+            if is_voc
+            else "is in no format that is read"
+        )
+        yield f"{below(paired[0], root)} belongs to a photo, but {cause}"
+    elif "boxes" in side_files(survey, False):
+        yield "it has boxes but no masks; segmentation is learned from masks"
+    if archives := [path.name for path in survey.files({".zip"})]:
+        yield f"{some(archives)} must be unpacked first"
+
+
+def _class_folders(survey: Survey) -> _Match | None:
+    """Two or more folders of photos and nothing else, named neither for splits nor for roles."""
+    pictures = survey.files()
+    names = {path.parent.name for path in pictures if path.parent != survey.root}
+    plain = {"".join(words(name)) for name in names}
+    if len(names) < 2 or any(map(split_named, names)) or plain & PHOTO_WORDS:
+        return None
+    masks = sum(map(len, photos_and_masks(survey, pictures)[1]))
+    if masks > len(pictures) / (2 * len(names)) or (plain & MASK_WORDS and len(plain) < 2):
+        return None
+    return _Match(
+        {"format": "class_folders"}, f"its photos lie in the folders {some(sorted(names))}"
+    )
+
+
+def _seen(survey: Survey) -> str:
+    photos, groups = photos_and_masks(survey, survey.files())
+    counts = Counter((below(path.parent, survey.root) or ".", "photos") for path in photos)
+    counts.update((below(p.parent, survey.root) or ".", "like masks") for g in groups for p in g)
+    return some(
+        [f"{count} {what} in {folder}" for (folder, what), count in counts.most_common()], 6
+    )
+
+
+def _only(matches: list[_Match], root: Path) -> _Match:
+    """Formats that label different photos are read together, and masks then lead."""
+    labelled = [photo for match in matches for photo in match.photos]
+    masks = [m for m in matches if m.entry["format"] in ("folders", "mask_files")]
+    if len(labelled) == len(set(labelled)) and len(masks) < 2:
+        return next((m for m in masks if m.photos), max(matches, key=lambda m: len(m.photos)))
+    formats = Counter(match.entry["format"] for match in matches)
+    lines = [
+        f"\n  - {m.reason}: "
+        + (
+            f"add --format {m.entry['format']}"
+            if formats[m.entry["format"]] == 1
+            else "put this under `datasets` in the config, below a name"
+            + config_lines({"path": root.as_posix()} | m.entry, 6)
+        )
+        for m in matches
+    ]
+    raise UndecidedError(f"{root} can be read in {len(matches)} ways:{''.join(lines)}")
+
+
+def _entry(survey: Survey, chosen: str | None) -> dict[str, Any]:
+    root, problems = survey.root, list[str]()
+    if chosen in (None, "voc") and (name := _published(survey)):
+        return {"format": name}
+    chosen = "folders" if chosen == "voc" else chosen  # VOC's folders, around other classes.
+    matches = [*_mask_matches(survey), *_tool_matches(survey, problems)]
+    if chosen and (own := [match for match in matches if match.entry["format"] == chosen]):
+        match = _only(own, root)
+        overlaps = any(match.photos & other.photos for other in matches if other not in own)
+        return match.entry | ({"prefer": [chosen]} if overlaps else {})
+    if chosen in TITLES and chosen != "mask_files":
+        return {"format": chosen}  # Its reader says what is wrong.
+    if matches and not chosen:
+        return _only(matches, root).entry
+    if not survey.files():
+        refuse(f"{root} holds no images", [*problems, *_unread(survey)])
+        raise InputError(f"{root}: holds no images")
+    problems += _unread(survey)
+    if not problems and not chosen and (found := _class_folders(survey)):
+        return found.entry
+    advice = (
+        "A mask has its photo's name and size. Or else export from your tool as COCO, CVAT XML, "
+        "Label Studio JSON, LabelMe or YOLO polygons. "
+        "Folders that are classes need --format class_folders"
+    )
+    causes = "".join(f"\n  - {problem}" for problem in problems[:20])
     raise InputError(
-        f"{root}: has images but no labels that were recognised. Put photos in `images` and masks "
-        "in `masks`, or export COCO, LabelMe or YOLO polygons."
+        f"{root}: has no labels that were recognised. It holds {_seen(survey)}.{causes}\n{advice}."
     )
 
 
 def recognise(root: Path, chosen: str | None = None) -> dict[str, Any]:
-    """The config entry for a folder, in the format that it seems to have or the `chosen` one."""
+    """The config entry for a folder, in the one format that fits it or in the `chosen` one."""
     if not root.is_dir():
         raise InputError(f"{root}: is not a folder")
-    entry = _format(root) if chosen in (None, "folders") else {"format": chosen}
-    sheets = _named([path for path in walk(root, {".csv", ".tsv"}) if path.parent == root], _SHEETS)
-    if entry["format"] != "folders":
-        sheets.pop("classes", None)
+    chosen = chosen and chosen.lower().replace("-", "_")
+    if chosen and chosen not in get_args(Format):
+        raise InputError(f"there is no format {chosen}, only {', '.join(get_args(Format))}")
+    survey = Survey(root)
+    is_plain = chosen in ("class_folders", "demo", "make3d", "msrc", "scene8")
+    entry = {"format": chosen} if is_plain else _entry(survey, chosen)
+    sheets = side_files(survey, entry["format"] == "folders" and "masks" in entry)
     return {"format": entry["format"], "path": root.as_posix()} | entry | sheets

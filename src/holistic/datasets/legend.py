@@ -1,164 +1,118 @@
-"""What the values and colours of a folder of masks mean: from a class list, or from the masks."""
+"""What the values and colours of masks mean: from a class list, or from the masks."""
 
-import json
 import os
-import re
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
-from holistic.datasets.label_images import read_label_image
-from holistic.datasets.masks import is_background, is_void, pack, palette_colour, runs, translate
-from holistic.datasets.sheets import Row, read_sheet
-from holistic.errors import InputError, refuse
-from holistic.parallel import thread_map
+from holistic.boxes import Boxes
+from holistic.datasets.catalogue import Annotation, Options
+from holistic.datasets.class_lists import Listed, cityscapes_classes, read_class_list
+from holistic.datasets.frames import fit_to_photo
+from holistic.datasets.label_images import is_jpeg, read_label_image
+from holistic.datasets.mask_values import Contents, are_instances, found_classes, numbered, scan
+from holistic.datasets.masks import (
+    GREY,
+    Shades,
+    is_background,
+    is_void,
+    palette_colour,
+    unpack,
+    windows_of,
+)
+from holistic.datasets.photos import Photo
+from holistic.datasets.soft_edges import (
+    LEAST_BLENDS,
+    LEAST_GAP,
+    TOLERANCE,
+    are_apart,
+    nearest_levels,
+    strangers,
+)
+from holistic.datasets.survey import Survey
+from holistic.errors import InputError
 from holistic.sample import MAX_CLASSES, VOID, Category
-from holistic.store.atomic import write_text
-from holistic.store.fingerprint import files_fingerprint
 
-_GREY = 0x010101
-_COLUMNS = {
-    "name": ("classname", "classnames", "class", "label", "category"),
-    "index": ("id", "classid", "value", "pixelvalue"),
-    "colour": ("color", "rgb", "hex"),
-    "r": ("red",),
-    "g": ("green",),
-    "b": ("blue",),
-    "object": ("isobject", "thing", "isthing"),
-}
-
-
-@dataclass(frozen=True)
-class _Item:
-    name: str
-    value: int | None
-    colour: int | None
-    is_object: bool = False
-
-
-def _values_and_colours(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
-    """A mask read as values, unless it is in true colour, and as packed colours."""
-    pixels, palette = read_label_image(path)
-    if palette is not None:
-        return pixels, pack(palette)[pixels]
-    if pixels.ndim == 2:
-        return pixels, pixels.astype(np.int32) * _GREY
-    colours = pack(pixels)
-    return None if (runs(colours)[0] % _GREY).any() else pixels[..., 0], colours
+CITYSCAPES_LIST = "cityscapes"
+"""As the value of `classes`, this names a list that is built in."""
 
 
 @dataclass(frozen=True)
 class Legend:
     """The classes, and the position among them (or `VOID`) of each mask value and colour.
 
-    A dictionary is empty if the classes have no such thing.
+    A dictionary is empty if the classes have no such thing. In masks of `instances`, every value
+    but 0 is an object of the last class. In `soft` ones, any other shade is part of an edge.
     """
 
-    classes: list[Category]
-    by_value: dict[int, int]
-    by_colour: dict[int, int]
+    classes: list[Category] = field(default_factory=list)
+    by_value: dict[int, int] = field(default_factory=dict)
+    by_colour: dict[int, int] = field(default_factory=dict)
+    instances: bool = False
+    soft: bool = False
 
-    def read(self, path: Path) -> np.ndarray:
-        values, colours = _values_and_colours(path)
-        if values is None or not self.by_value:
-            return translate(colours, self.by_colour, path, colours=True)
+    def _levels(self, shades: Shades) -> dict[int, int]:
+        """The meaning of each packed colour that a soft mask may be made of."""
+        meant = {v: k for v, k in self.by_value.items() if v < VOID or (v == VOID and k != VOID)}
+        bright = {position for value, position in meant.items() if value >= LEAST_GAP}
+        # In 0/255 masks the index 1 means what 255 does, but is no level of its own.
+        greys = {v * GREY: k for v, k in meant.items() if not (0 < v < LEAST_GAP and k in bright)}
+        is_grey = np.ptp(unpack(shades.colours), axis=1).max() <= TOLERANCE
+        return greys if is_grey and are_apart(list(greys)) else self.by_colour
+
+    def _positions(self, shades: Shades, path: Path) -> np.ndarray:
         # Saving a file again may reorder its palette, so known colours count for more than indices.
-        if self.by_colour and not np.array_equal(colours, values.astype(np.int32) * _GREY):
-            with suppress(InputError):
-                return translate(colours, self.by_colour, path, colours=True)
-        elif self.by_colour and not set(runs(values)[0].tolist()) <= set(self.by_value):
-            return translate(colours, self.by_colour, path, colours=True)
-        return translate(values, self.by_value, path)
+        readings = [(self.by_colour, shades.colours)]
+        if shades.values is not None and self.by_value:
+            readings.insert(int(shades.is_coloured), (self.by_value, shades.values))
+        for meaning, keys in readings:
+            if len(keys) <= len(meaning) and all(key in meaning for key in keys.tolist()):
+                return shades.painted(np.array([meaning[key] for key in keys.tolist()], np.uint8))
+        by_value = shades.values is not None and bool(self.by_value)
+        meaning, keys = readings[int(shades.is_coloured) if by_value else 0]
+        unknown, levels = ~np.isin(keys, list(meaning)), self._levels(shades)
+        may_be_soft = self.soft or is_jpeg(path) or unknown.sum() >= LEAST_BLENDS
+        if may_be_soft and are_apart(list(levels)) and shades.colours.max() <= 0xFFFFFF:
+            unknown = strangers(shades, list(levels))
+            if not unknown.any():
+                return np.array(list(levels.values()), np.uint8)[
+                    nearest_levels(shades, list(levels))
+                ]
+        shown = ", ".join(str(key) if by_value else f"#{key:06x}" for key in keys[unknown][:5])
+        raise InputError(
+            f"{path}: has {unknown.sum()} {'value' if by_value else 'colour'}(s) that no class has "
+            f"({shown})" + ("; JPEG blurs masks, so export them as PNG" if is_jpeg(path) else "")
+        )
 
+    def regrouped(self, classes: list[Category], lookup: np.ndarray) -> "Legend":
+        """For other `classes`, among which `lookup` gives each present position's new one."""
+        by_value = {value: int(lookup[k]) for value, k in self.by_value.items()}
+        by_colour = {colour: int(lookup[k]) for colour, k in self.by_colour.items()}
+        return replace(self, classes=classes, by_value=by_value, by_colour=by_colour)
 
-def _colour(row: Row) -> int | None:
-    text = row["colour"] or " ".join(row[channel] for channel in "rgb").strip()
-    if match := re.fullmatch(r"(?:#|0x)?([0-9a-f]{6})", text, re.IGNORECASE):
-        return int(match[1], 16)
-    parts = re.fullmatch(
-        r"(?:rgb)?[(\[]?(\d+)[ ,;:-]+(\d+)[ ,;:-]+(\d+)[)\]]?", text, re.IGNORECASE
-    )
-    if parts and max(channels := [int(part) for part in parts.groups()]) < 256:
-        return int.from_bytes(bytes(channels))
-    if text:
-        raise InputError(f"{row.place}: '{text}' is not a colour such as #80c000 or 128 192 0")
-    return None
-
-
-def _listed(path: Path) -> list[_Item]:
-    items, problems = [], []
-    seen: dict[tuple[str, int], str] = {}
-    for row in read_sheet(path, _COLUMNS):
-        value = row.whole("index") if row["index"] else None
-        items.append(item := _Item(row["name"], value, _colour(row), row.flag("object")))
-        keys = [
-            (k, v) for k, v in (("index", item.value), ("colour", item.colour)) if v is not None
+    def read(self, path: Path, photo: Photo, frame: str | None = None) -> Annotation:
+        """A mask as class positions in the photo's upright frame, with its boxes if it has any."""
+        shades = Shades.of(*read_label_image(path))
+        if not self.instances:
+            return Annotation(fit_to_photo(self._positions(shades, path), photo, path, frame))
+        numbers, label = fit_to_photo(numbered(shades), photo, path, frame), len(self.classes) - 1
+        rows = [
+            (x.start, y.start, x.stop, y.stop, label, False) for _, (y, x) in windows_of(numbers)
         ]
-        if not keys:
-            problems.append(f"{row.place}: {item.name} has neither an index nor a colour")
-        for key in keys:
-            if (other := seen.setdefault(key, item.name)).casefold() != item.name.casefold():
-                problems.append(f"{row.place}: {item.name} has the same {key[0]} as {other}")
-    refuse(f"{path} cannot be used", problems)
-    return items
+        mask = np.where(numbers > 0, np.uint8(label), np.uint8(self.by_value[0]))
+        return Annotation(mask, Boxes.from_rows(rows))
 
 
-def _contents(path: Path) -> list[tuple[int, int]]:
-    """A mask's distinct (value or -1, colour) pairs. Ingestion reports any that cannot be read."""
-    try:
-        values, colours = _values_and_colours(path)
-    except InputError:
-        return []
-    keys = colours if values is None else values
-    starts = np.append(0, np.cumsum(runs(keys)[1])[:-1])
-    first = starts[np.unique(keys.ravel()[starts], return_index=True)[1][: MAX_CLASSES + 2]]
-    return [(-1 if values is None else int(values.flat[i]), int(colours.flat[i])) for i in first]
-
-
-def _scan(masks: Sequence[Path], cache: Path | None) -> dict[Path, set[tuple[int, int]]]:
-    """Every run lists the data set, so what each mask holds is remembered."""
-    known = json.loads(cache.read_bytes()) if cache and cache.exists() else {}
-    keys = {mask: files_fingerprint([mask]) for mask in masks}
-    if new := [mask for mask in masks if keys[mask] not in known]:
-        known.update(zip(map(keys.get, new), thread_map(_contents, new), strict=True))
-        if cache:
-            write_text(cache, json.dumps({key: known[key] for key in keys.values()}))
-    return {mask: {(value, colour) for value, colour in known[keys[mask]]} for mask in masks}
-
-
-def _found(contents: dict[Path, set[tuple[int, int]]]) -> list[_Item]:
-    """A class for each value that the masks use or, if values are not reliable, each colour."""
-    refuse(
-        "Without a class list, masks must be exact",
-        (
-            f"{path}: "
-            + ("JPEG blurs masks; export it as PNG" if jpeg else f"has over {MAX_CLASSES} colours")
-            for path, pairs in contents.items()
-            if (jpeg := path.suffix.lower() in (".jpg", ".jpeg")) or len(pairs) > MAX_CLASSES + 1
-        ),
-    )
-    pairs = set().union(*contents.values())
-    values, colours = ({pair[k] for pair in pairs} for k in range(2))
-    if all(colour == value * _GREY for value, colour in pairs) or (
-        -1 not in values and len(values) == len(colours) == len(pairs)
-    ):
-        values = {0, 1} if values == {0, VOID} else values - {VOID}
-        return [_Item(f"class_{value}", value, None) for value in values - {0}]
-    return [_Item(f"#{colour:06x}", None, colour) for colour in colours - {0}]
-
-
-def _assemble(items: list[_Item], unpainted: str, source: object) -> Legend:
-    by_value, by_colour = (
-        any(getattr(i, f) is not None for i in items) for f in ("value", "colour")
-    )
+def _assemble(items: list[Listed], unpainted: str, source: object) -> Legend:
+    by_value = any(item.value is not None for item in items)
+    by_colour = any(item.colour is not None for item in items)
     if not any(item.value == 0 if by_value else item.colour == 0 for item in items):
         black = None if not by_colour or any(item.colour == 0 for item in items) else 0
         name = "background" if unpainted == "background" else "void"
-        items = [*items, _Item(name, 0 if by_value else None, black)]
-    first: dict[str, _Item] = {}
+        items = [*items, Listed(name, 0 if by_value else None, black)]
+    first: dict[str, Listed] = {}
     for item in sorted(
         items, key=lambda i: (i.value is None, i.value, not is_background(i.name), i.name)
     ):
@@ -169,7 +123,7 @@ def _assemble(items: list[_Item], unpainted: str, source: object) -> Legend:
     free = iter(sorted(set(range(VOID)) - {item.value for item in first.values()}))
     classes = []
     for item in first.values():
-        index = item.value if item.value is not None and item.value < VOID else next(free)
+        index = item.value if item.value is not None and 0 <= item.value < VOID else next(free)
         colour = palette_colour(index) if item.colour is None else f"#{item.colour:06x}"
         classes.append(Category(index, item.name, colour, item.is_object, is_background(item.name)))
     position = {name: k for k, name in enumerate(first)}
@@ -182,20 +136,33 @@ def _assemble(items: list[_Item], unpainted: str, source: object) -> Legend:
     )
 
 
-def read_legend(
-    listing: Path | None, masks: Sequence[Path], unpainted: str | None, cache: Path | None
-) -> Legend:
-    """`unpainted` says what 0 or black is when no class has it: `background` or `ignore`."""
-    items = _listed(listing) if listing else _found(_scan(masks, cache))
-    unpainted = unpainted or ("ignore" if listing and len(items) > 1 else "background")
-    legend = _assemble(items, unpainted, listing or os.path.commonpath(masks))
-    if set(legend.by_value) != {0, 1, VOID}:
-        return legend
-    # With only the values 0 and 1 to give, 255 is how most tools write the 1.
-    used = {path: {value for value, _ in pairs} for path, pairs in _scan(masks, cache).items()}
-    ones = [path for path, values in used.items() if 1 in values]
-    whites = [path for path, values in used.items() if values == {0, VOID}]
-    if ones and whites and not any(VOID in used[path] for path in ones):
+def _in_order(names: list[Listed], contents: Mapping[Path, Contents], source: Path) -> list[Listed]:
+    """Values for a list that has only names. It may leave out the background, and masks may count
+    from 1 or in grey levels.
+    """
+    found = found_classes(contents)
+    values = [item.value for item in found if item.value is not None]
+    if len(values) < len(found):
+        raise InputError(
+            f"{source}: has only names, but the masks have colours; give each a colour"
+        )
+    has_zero = any(0 in own.values for own in contents.values())
+    if max(values, default=0) > len(names):
+        values = [0] * (has_zero and len(values) < len(names)) + values
+        if len(values) != len(names):
+            raise InputError(f"{source}: has {len(names)} names for the mask values {values[:30]}")
+    else:
+        is_from_1 = len(names) in values or not (has_zero or is_background(names[0].name))
+        values = list(range(is_from_1, len(names) + is_from_1))
+    named = [replace(item, value=value) for item, value in zip(names, values, strict=True)]
+    return named if 0 in values or not has_zero else [Listed("background", 0), *named]
+
+
+def _with_white(legend: Legend, contents: Mapping[Path, Contents]) -> Legend:
+    """With only the values 0 and 1 to give, 255 is how most tools write the 1."""
+    ones = [path for path, own in contents.items() if 1 in own.values and not own.soft]
+    whites = [path for path, own in contents.items() if own.values == {0, VOID}]
+    if ones and whites and not any(VOID in contents[path].values for path in ones):
         raise InputError(
             f"{ones[0]} marks its class with 1, but {whites[0]} has only 0 and 255, "
             "which could be that class or void; save all masks the same way"
@@ -203,3 +170,56 @@ def read_legend(
     return (
         legend if ones else replace(legend, by_value=legend.by_value | {VOID: legend.by_value[1]})
     )
+
+
+def _listed(root: Path, options: Options) -> list[Listed] | None:
+    if options.get("classes") == CITYSCAPES_LIST and not (root / CITYSCAPES_LIST).is_file():
+        return cityscapes_classes("trainids" in options.get("mask_names", "").casefold())
+    return read_class_list(root / options["classes"]) if "classes" in options else None
+
+
+def answers_legend(
+    classes: list[Category], own: Legend | None, answers: Sequence[Path], survey: Survey
+) -> Legend:
+    """For label pictures without a class list: their values are the indices of the data set's
+    `classes`, or mean what they do in its `own` masks.
+    """
+    own = own or Legend()
+    indices = {category.index: k for k, category in enumerate(classes)}
+    colours = {int(category.colour[1:], 16): k for k, category in enumerate(classes)}
+    by_value = {VOID: VOID} | own.by_value | indices
+    legend = replace(own, classes=classes, by_value=by_value, by_colour=own.by_colour | colours)
+    if set(by_value) != {0, 1, VOID} or own.instances:
+        return legend
+    return _with_white(replace(legend, by_value=by_value | {VOID: VOID}), scan(answers, survey))
+
+
+def read_legend(masks: Sequence[Path], survey: Survey, options: Options) -> Legend:
+    """`unpainted` says what 0 or black is when no class has it: `background` or `ignore`."""
+    items, unpainted = _listed(survey.root, options), options.get("unpainted")
+    source = survey.root / options["classes"] if items else Path(os.path.commonpath(masks))
+    things = [i for i in items or [] if not is_background(i.name) and not is_void(i.name)]
+    has_keys = any(item.value is not None or item.colour is not None for item in items or [])
+    contents = {} if has_keys and len(things) > 1 else scan(masks, survey)
+    meaning = options.get("mask_values")
+    if meaning == "instances" or (
+        not meaning and len(things) < 2 and are_instances(contents, survey)
+    ):
+        if len(things) > 1:
+            raise InputError(f"{source}: names several classes, but instance masks have only one")
+        only = Listed(things[0].name if things else "object", 1, is_object=True)
+        return replace(_assemble([only], unpainted or "background", source), instances=True)
+    if items is None:
+        has_black = any(0 in shade[:2] for own in contents.values() for shade in own.shades)
+        legend = _assemble(
+            found_classes(contents), unpainted or ("background" if has_black else "ignore"), source
+        )
+        legend = replace(legend, soft=any(own.soft for own in contents.values()))
+    else:
+        items = items if has_keys else _in_order(items, contents, source)
+        legend = _assemble(
+            items, unpainted or ("ignore" if len(items) > 1 else "background"), source
+        )
+    if set(legend.by_value) == {0, 1, VOID} and legend.by_value[VOID] == VOID:
+        return _with_white(legend, contents or scan(masks, survey))
+    return legend

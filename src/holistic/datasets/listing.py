@@ -9,26 +9,22 @@ import cv2
 import numpy as np
 
 from holistic.boxes import Boxes
-from holistic.datasets import class_folders, coco, demo, folders, labelme, make3d, msrc, voc, yolo
+from holistic.datasets import class_folders, demo, make3d, msrc, own, voc
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import some
 from holistic.datasets.masks import boxes_of_components, is_background
 from holistic.datasets.photos import Photo
-from holistic.datasets.sidecars import with_boxes, with_scenes, with_splits
+from holistic.datasets.sidecars import with_boxes, with_recorded_folds, with_scenes, with_splits
 from holistic.errors import InputError, refuse
 from holistic.sample import VOID, Category, object_positions
 
 _READERS = {
     "class_folders": class_folders.catalogue,
-    "coco": coco.catalogue,
     "demo": demo.catalogue,
-    "folders": folders.catalogue,
-    "labelme": labelme.catalogue,
     "make3d": make3d.catalogue,
     "msrc": msrc.catalogue,
     "scene8": class_folders.scene8_catalogue,
     "voc": voc.catalogue,
-    "yolo": yolo.catalogue,
 }
 KINDS = ("mask", "depth", "saliency", "scene")
 
@@ -76,18 +72,25 @@ def _annotate(
     entry: Entry,
     photo: Photo,
 ) -> Annotation:
-    own = annotate(entry, photo)
-    mask = None if own.mask is None else cv2.LUT(own.mask, lookup)
-    boxes = own.boxes if entry.boxes is None else Boxes.from_rows(entry.boxes)
-    if boxes is None:
-        derived = None if mask is None else boxes_of_components(mask, objects)
-        return replace(own, mask=mask, boxes=derived)
-    label = lookup[boxes.label].astype(np.int64)
+    found = annotate(entry, photo)
+    mask = None if found.mask is None else cv2.LUT(found.mask, lookup)
+    if found.boxes is not None:
+        boxes = replace(found.boxes, label=lookup[found.boxes.label].astype(np.int64))
+    elif mask is not None or entry.boxes:
+        boxes = Boxes() if mask is None else boxes_of_components(mask, objects)
+    else:
+        return found
+    if entry.boxes:  # They take the place of the photo's own boxes of the same classes.
+        listed = [(*box[:4], int(lookup[box[4]]), box[5]) for box in entry.boxes]
+        rows = np.column_stack([boxes.corners, boxes.label, boxes.difficult])
+        others = rows[~np.isin(boxes.label, [box[4] for box in listed])]
+        boxes = Boxes.from_rows([*others, *listed])
+    label = boxes.label
     corners = boxes.corners.clip(0, np.tile(photo.shape[::-1], 2))
     if (corners[:, 2:] <= corners[:, :2]).any():
         raise InputError(f"{entry.files.get('image', entry.id)}: one of its boxes lies outside it")
     kept = np.isin(label, objects)
-    return replace(own, mask=mask, boxes=Boxes(corners[kept], label[kept], boxes.difficult[kept]))
+    return replace(found, mask=mask, boxes=Boxes(corners[kept], label[kept], boxes.difficult[kept]))
 
 
 def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
@@ -101,7 +104,9 @@ def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
         else:
             catalogue.unlabelled.append(entry)
     if unlabelled := [entry.id for entry in catalogue.unlabelled]:
-        catalogue.notes.append(f"left out, since they have no labels: {some(unlabelled)}")
+        catalogue.notes.append(
+            f"{len(unlabelled)} left out, since they have no labels: {some(unlabelled)}"
+        )
     if not entries and not catalogue.problems:
         raise InputError(f"{root}: has no labelled images. {' '.join(catalogue.notes)}")
     if not any(entry.split == "test" for entry in entries):  # Many tools export only train and val.
@@ -114,19 +119,24 @@ def open_dataset(options: Options) -> Catalogue:
     if options["format"] != "demo" and not root.is_dir():
         hint = f"; the target {options['name']}_download fetches it" if "sources" in options else ""
         raise InputError(f"{root}: the folder of the data set {options['name']} is not there{hint}")
-    catalogue = _READERS[options["format"]](root, options)
+    catalogue = _READERS.get(options["format"], own.catalogue)(root, options)
     if "boxes" in options and not catalogue.classes:
         raise InputError(f"{root}: has boxes but no masks; segmentation is learned from masks")
-    if "recorded_folds" in options:
-        catalogue = with_splits(catalogue, Path(options["recorded_folds"]))
     for key, apply in (("splits", with_splits), ("scenes", with_scenes), ("boxes", with_boxes)):
         if key in options:
             catalogue = apply(catalogue, root / options[key])
+    if "recorded_folds" in options:
+        catalogue = with_recorded_folds(catalogue, Path(options["recorded_folds"]))
     classes, lookup = _regroup(catalogue.classes, options)
     if catalogue.classes and len(classes) < 2:
         refuse(f"The data set {options['name']} cannot be used", catalogue.problems)
         raise InputError(f"{root}: has only {len(classes)} class; a model needs two or more")
     annotate = functools.partial(_annotate, catalogue.annotate, lookup, object_positions(classes))
+    legend = catalogue.legend and catalogue.legend.regrouped(classes, lookup)
     return replace(
-        catalogue, entries=_labelled(catalogue, root), classes=classes, annotate=annotate
+        catalogue,
+        entries=_labelled(catalogue, root),
+        classes=classes,
+        annotate=annotate,
+        legend=legend,
     )

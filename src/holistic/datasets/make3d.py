@@ -6,6 +6,7 @@ import numpy as np
 
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.matlab import read_matlab
+from holistic.datasets.names import below, clean, split_of
 from holistic.datasets.photos import Photo, read_photo
 from holistic.datasets.walking import walk
 from holistic.errors import InputError
@@ -17,8 +18,15 @@ _END_OF_JPEG = b"\xff\xd9"
 def catalogue(root: Path, options: Options) -> Catalogue:
     depths = {path.stem.removeprefix("depth_sph_corr-"): path for path in walk(root, {".mat"})}
     images = {path.stem[4:]: path for path in walk(root) if path.stem.startswith("img-")}
+    splits = {name: split_of(below(path, root)) for name, path in images.items()}
+    if "test" not in splits.values():  # Train400 alone is scored in folds, as in the paper.
+        splits = {}
     entries = [
-        Entry(name, {"image": path} | ({"depth": depths[name]} if name in depths else {}))
+        Entry(
+            clean(name),
+            {"image": path} | ({"depth": depths[name]} if name in depths else {}),
+            splits.get(name),
+        )
         for name, path in images.items()
     ]
     return Catalogue(entries, annotate=_annotate, load=_load)

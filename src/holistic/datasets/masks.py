@@ -1,17 +1,16 @@
-"""Label images to class positions, and boxes derived from masks."""
+"""Class names and colours, the distinct values of a mask, and boxes derived from masks."""
 
-from collections.abc import Collection, Mapping
-from pathlib import Path
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from holistic.boxes import Boxes
-from holistic.errors import InputError
 from holistic.sample import VOID
 
-SMALLEST_OBJECT = 0.001
-"""A piece of mask under this share of the image is a speck, and gets a `difficult` box."""
+GREY = 0x010101
+"""A grey level times this is its packed colour."""
 
 
 def is_background(name: str) -> bool:
@@ -20,6 +19,11 @@ def is_background(name: str) -> bool:
 
 def is_void(name: str) -> bool:
     return name.strip("_").casefold() in ("void", "ignore", "unlabeled", "unlabelled")
+
+
+def class_key(name: str) -> str:
+    """The same for all spellings of one class."""
+    return "background" if is_background(name) else name.casefold()
 
 
 def palette_colour(index: int) -> str:
@@ -32,9 +36,14 @@ def palette_colour(index: int) -> str:
 
 
 def pack(colours: np.ndarray) -> np.ndarray:
-    """RGB triples as single integers."""
-    red, green, blue = (colours[..., channel].astype(np.int32) for channel in range(3))
-    return red << 16 | green << 8 | blue
+    """RGB bytes (..., 3) as single integers."""
+    bgra = cv2.cvtColor(colours.reshape(1, -1, 3), cv2.COLOR_RGB2BGRA)
+    return (bgra.view("<i4") & 0xFFFFFF).reshape(colours.shape[:-1])
+
+
+def unpack(colours: np.ndarray) -> np.ndarray:
+    """Packed colours as RGB triples."""
+    return np.asarray(colours, np.int32)[..., None] >> np.array([16, 8, 0], np.int32) & 255
 
 
 def runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -44,29 +53,61 @@ def runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return flat[starts], np.diff(starts, append=flat.size)
 
 
-def translate(
-    values: np.ndarray, meaning: Mapping[int, int], path: Path, colours: bool = False
-) -> np.ndarray:
-    """Replace each value by its meaning, and refuse any that has none."""
-    run_values, lengths = runs(values)
-    distinct, inverse = np.unique(run_values, return_inverse=True)
-    if unknown := [int(value) for value in distinct if value not in meaning]:
-        shown = ", ".join(f"#{value:06x}" if colours else str(value) for value in unknown[:5])
-        blurred = path.suffix.lower() in (".jpg", ".jpeg")
-        raise InputError(
-            f"{path}: has {len(unknown)} {'colour' if colours else 'value'}(s) that no class has "
-            f"({shown})" + ("; JPEG blurs masks, so export them as PNG" if blurred else "")
-        )
-    lookup = np.array([meaning[value] for value in distinct], np.uint8)
-    return np.repeat(lookup[inverse], lengths).reshape(values.shape)
+@dataclass(frozen=True)
+class Shades:
+    """A label picture as its distinct shades.
+
+    `keys` (height, width) holds each pixel's value or packed colour, and `distinct` those that
+    occur. For each of these, `values` holds its value, unless the picture has true colours, and
+    `colours` its packed colour. A picture `is_coloured` if it has a palette or three channels.
+    """
+
+    keys: np.ndarray
+    distinct: np.ndarray
+    values: np.ndarray | None
+    colours: np.ndarray
+    is_coloured: bool
+    _run_shades: np.ndarray
+    _run_lengths: np.ndarray
+
+    @classmethod
+    def of(cls, pixels: np.ndarray, palette: np.ndarray | None) -> "Shades":
+        keys = pack(pixels) if pixels.ndim == 3 else pixels
+        run_keys, lengths = runs(keys)
+        distinct, shades = np.unique(run_keys, return_inverse=True)
+        values: np.ndarray | None = distinct.astype(np.int64)
+        if pixels.ndim == 3:
+            colours = distinct.astype(np.int64)
+            values = None if (colours % GREY).any() else colours // GREY
+        else:
+            colours = (
+                distinct.astype(np.int64) * GREY if palette is None else pack(palette)[distinct]
+            )
+        is_coloured = pixels.ndim == 3 or palette is not None
+        return cls(keys, distinct, values, colours, is_coloured, shades, lengths)
+
+    def counts(self) -> np.ndarray:
+        """The pixels of each shade."""
+        return np.bincount(self._run_shades, self._run_lengths)
+
+    def painted(self, lookup: np.ndarray) -> np.ndarray:
+        """The picture with each shade replaced by its entry in `lookup`."""
+        return np.repeat(lookup[self._run_shades], self._run_lengths).reshape(self.keys.shape)
 
 
 def boxes_of_components(mask: np.ndarray, objects: Collection[int]) -> Boxes:
-    """A box around each connected piece of an object class."""
+    """A box around each connected piece of an object class, however small."""
     rows = []
-    for label in sorted(set(np.unique(runs(mask)[0]).tolist()) & set(objects) - {VOID}):
+    present = set(np.unique(runs(mask)[0]).tolist()) if objects else set()
+    for label in sorted(present & set(objects) - {VOID}):
         stats = cv2.connectedComponentsWithStats((mask == label).view(np.uint8))[2]
-        for left, top, width, height, size in stats[1:]:
-            speck = size < SMALLEST_OBJECT * mask.size
-            rows.append((left, top, left + width, top + height, label, speck))
+        rows += [(x, y, x + w, y + h, label, False) for x, y, w, h, _ in stats[1:]]
     return Boxes.from_rows(rows)
+
+
+def windows_of(numbers: np.ndarray) -> list[tuple[int, tuple[slice, slice]]]:
+    """Each number from 1 that occurs, with the rows and columns that hold it."""
+    # Imported here because listing a data set, which every run does, seldom has a use for it.
+    from scipy.ndimage import find_objects
+
+    return [(n, where) for n, where in enumerate(find_objects(numbers), 1) if where]

@@ -8,12 +8,8 @@ import numpy as np
 from holistic.boxes import Boxes, extent
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import find_folder, read_text, require, require_folder
-from holistic.datasets.label_images import fit_to_photo, read_label_image
-from holistic.datasets.masks import (
-    boxes_of_components,
-    pack,
-    translate,
-)
+from holistic.datasets.frames import fit_to_photo
+from holistic.datasets.legend import Legend
 from holistic.datasets.matlab import read_matlab
 from holistic.datasets.photos import Photo
 from holistic.errors import InputError
@@ -85,11 +81,7 @@ def _annotate(use_clean: bool, entry: Entry, photo: Photo) -> Annotation:
     path = entry.files["mask"]
     if use_clean:
         return Annotation(*_read_clean(path, photo))
-    pixels, palette = read_label_image(path)
-    if pixels.ndim == 2 and palette is None:
-        pixels = np.dstack([pixels] * 3)
-    colours = pack(pixels if palette is None else palette[pixels])
-    mask = fit_to_photo(translate(colours, _BY_COLOUR, path, colours=True), photo, path)
+    mask = Legend(CLASSES, by_colour=_BY_COLOUR).read(path, photo).mask
     if "objects" in entry.files:
         return Annotation(mask, _read_clean(entry.files["objects"], photo)[1])
-    return Annotation(mask, boxes_of_components(mask, object_positions(CLASSES)))
+    return Annotation(mask)

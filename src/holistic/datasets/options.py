@@ -9,24 +9,50 @@ from holistic.settings import Positive, Section, Text, Whole, setting
 Format = Literal[
     "class_folders",
     "coco",
+    "cvat",
     "demo",
     "folders",
+    "isat",
+    "label_studio",
     "labelme",
     "make3d",
+    "mask_files",
     "msrc",
+    "run_lengths",
     "scene8",
+    "supervisely",
+    "via",
     "voc",
     "yolo",
 ]
+Folders = Text | Annotated[list[Text], Field(min_length=1)]
 
 
 class DatasetOptions(Section):
     format: Format | None = setting(None, "the layout of its files")
     path: Text | None = setting(None, "its folder; by default `<data_dir>/<name>`")
-    images: Text | None = setting(None, "the folder of photos")
-    masks: Text | None = setting(None, "the folder of masks")
-    annotations: Text | None = setting(None, "one annotation file, where there are several")
-    classes: Text | None = setting(None, "the class list")
+    images: Folders | None = setting(None, "the folder of photos, or several; `*` is any folder")
+    masks: Folders | None = setting(None, "the folder of masks, or one for each folder of photos")
+    image_names: Text | None = setting(None, "the names of photos, such as `*_sat`")
+    mask_names: Text | None = setting(None, "the names of masks, such as `*_labelIds` or `*.png`")
+    mask_values: Literal["classes", "instances"] | None = setting(
+        None, "whether the values of masks are `classes`, or number the `instances` of one"
+    )
+    label_frame: Literal["stored", "upright"] | None = setting(
+        None, "whether labels on photos that EXIF turns lie on the `stored` pixels, or `upright`"
+    )
+    annotations: Text | None = setting(None, "the only annotation file of its format to read")
+    prefer: list[Text] | None = setting(
+        None, "the files, folders or formats that count where several label one photo"
+    )
+    empty: Literal["background", "skip"] | None = setting(
+        None, "whether photos without shapes are all `background`, or to `skip` as unlabelled"
+    )
+    line_width: Whole | None = setting(None, "in pixels, for lines and points", ge=1, le=1000)
+    run_order: Literal["columns", "rows"] | None = setting(
+        None, "for `run_lengths`: whether runs follow `columns` or `rows`"
+    )
+    classes: Text | None = setting(None, "the class list, or `cityscapes`")
     splits: Text | None = setting(None, "a CSV file of splits, folds or groups")
     recorded_folds: Text | None = setting(None, "the folds that `init` dealt")
     scenes: Text | None = setting(None, "a CSV file of scene types")

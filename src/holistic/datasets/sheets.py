@@ -8,11 +8,16 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from holistic.datasets.files import read_text
 from holistic.errors import InputError
 
+_HEADER_ROWS = 50
+_HEADER_TEXT = 100_000
+_LONGEST_CELL = 2**28
+"""A cell of run lengths is longer than the csv module allows by default."""
 _ESCAPE = re.compile(r"^'(?=[=+@-])")
 _TRUTH = {
     **dict.fromkeys(("true", "yes", "y", "1", "1.0", "x"), True),
@@ -53,11 +58,15 @@ class Row:
         return value
 
 
-def _rows(text: str, separator: str, path: Path) -> list[tuple[int, list[str]]]:
+def _rows(
+    text: str, separator: str, path: Path, most: int | None = None
+) -> list[tuple[int, list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
         return [
-            (reader.line_num, [_ESCAPE.sub("", cell.strip()) for cell in row]) for row in reader
+            (reader.line_num, [_ESCAPE.sub("", cell.strip()) for cell in row])
+            for row in islice(reader, most)
         ]
     except csv.Error as error:
         raise InputError(f"{path}, line {reader.line_num}: {error}") from None
@@ -73,24 +82,30 @@ def _columns(header: list[str], names: Mapping[str, Sequence[str]]) -> dict[str,
     return {c: [i for i, cell in enumerate(plain) if cell == s] for c, s in places.items() if s}
 
 
-def read_sheet(path: Path, names: Mapping[str, Sequence[str]], needed: int = 2) -> list[Row]:
+def read_sheet(
+    path: Path, names: Mapping[str, Sequence[str]], needed: int = 2, required: Sequence[str] = ()
+) -> list[Row]:
     """The rows under the first header that has the first of `names`, and `needed` of them in all.
 
-    `names` gives each column's other spellings, in lower case and without separators.
+    `names` gives each column's other spellings, in lower case and without separators. The
+    `required` ones must be among them.
     """
     text, key = unicodedata.normalize("NFC", read_text(path)), next(iter(names))
     found = []
     for separator in ",;\t|":
-        lines = _rows(text, separator, path)
-        for position, (_, cells) in enumerate(lines[:50]):
-            if key in (columns := _columns(cells, names)) and len(columns) >= needed:
-                found.append((len(columns), -position, separator, columns, lines[position:]))
+        for position, (_, cells) in enumerate(
+            _rows(text[:_HEADER_TEXT], separator, path, _HEADER_ROWS)
+        ):
+            columns = _columns(cells, names)
+            if {key, *required} <= set(columns) and len(columns) >= needed:
+                found.append((len(columns), -position, separator, columns))
     if not found:
         raise InputError(
             f"{path}: has no header row with '{key}' and the columns it needs of: "
             f"{', '.join(list(names)[1:])} (separated by commas, semicolons or tabs)"
         )
-    _, _, separator, columns, ((_, header), *lines) = max(found, key=lambda option: option[:2])
+    _, position, separator, columns = max(found, key=lambda option: option[:2])
+    (_, header), *lines = _rows(text, separator, path)[-position:]
     if twice := [column for column, places in columns.items() if len(places) > 1]:
         raise InputError(f"{path}: has two columns named '{twice[0]}'")
     rows = []

@@ -6,28 +6,58 @@ from pathlib import Path
 from typing import Any
 
 from holistic.datasets.catalogue import Catalogue
-from holistic.datasets.files import SPLIT_NAMES, Matcher, some
+from holistic.datasets.files import some
+from holistic.datasets.matching import Matcher
+from holistic.datasets.names import SPLIT_NAMES, place_of
 from holistic.datasets.sheets import Row, read_sheet
 from holistic.errors import InputError
 
-_ID = {"id": ("imageid", "image", "filename", "file", "stem", "photo", "name")}
-_SIDES = {
-    "left": ("xmin", "x1", "x0", "x"),
-    "top": ("ymin", "y1", "y0", "y"),
-    "right": ("xmax", "x2"),
-    "bottom": ("ymax", "y2"),
-    "width": ("w",),
-    "height": ("h",),
+_ID = {
+    "id": (
+        "imageid",
+        "image",
+        "filename",
+        "file",
+        "imagename",
+        "imagepath",
+        "path",
+        "stem",
+        "photo",
+        "name",
+    )
 }
+_SIDES = {
+    "left": ("xmin", "minx", "xtl", "bboxx", "x"),
+    "top": ("ymin", "miny", "ytl", "bboxy", "y"),
+    "right": ("xmax", "maxx", "xbr"),
+    "bottom": ("ymax", "maxy", "ybr"),
+    "xcentre": ("xcenter", "centerx", "centrex", "cx", "xc"),
+    "ycentre": ("ycenter", "centery", "centrey", "cy", "yc"),
+    # Beside any of these, `width` and `height` are the photo's.
+    "w": ("bboxwidth", "boxwidth", "bboxw", "width"),
+    "h": ("bboxheight", "boxheight", "bboxh", "height"),
+    **dict.fromkeys(("x0", "y0", "x1", "y1", "x2", "y2"), ()),
+}
+_CORNERS = (("left", "top", "right", "bottom"), ("x0", "y0", "x1", "y1"), ("x1", "y1", "x2", "y2"))
+_STARTS = (("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xcentre", "ycentre"))
 
 
 def _matched(
     catalogue: Catalogue, path: Path, columns: Any, needed: int = 2
 ) -> Iterator[tuple[str, Row]]:
-    matcher, unknown = Matcher(entry.id for entry in catalogue.entries), []
+    ids = {entry.id for entry in catalogue.entries}
+    matcher, unknown = Matcher(ids), []
     rows = read_sheet(path, _ID | columns, needed)
+    # Where a file uses our own ids, one that matches no photo is of a photo that was deleted.
+    strict = any(
+        "/" in row["id"] and (row["id"] in ids or row["id"].rpartition(".")[0] in ids)
+        for row in rows
+    )
     for row in rows:
-        if name := matcher.one(row["id"], row.place, catalogue.problems):
+        has_folders = bool(place_of(row["id"].replace("\\", "/").rpartition("/")[0]))
+        if name := matcher.one(
+            row["id"], row.place, catalogue.problems, strict=strict and has_folders
+        ):
             yield name, row
         else:
             unknown.append(row["id"])
@@ -59,10 +89,31 @@ def with_splits(catalogue: Catalogue, path: Path) -> Catalogue:
             if (split := SPLIT_NAMES.get(row["split"].casefold())) is None:
                 raise InputError(f"{row.place}: split is '{row['split']}', not train, val or test")
             fields["split"] = split
-        elif row["fold"]:
-            fields |= {"fold": row.whole("fold"), "split": None}
+        if (
+            row["fold"]
+            and fields.get("split") != "test"
+            and (row["fold"], bool(row["split"])) != ("-1", True)
+        ):
+            fields |= {"fold": row.whole("fold"), "split": fields.get("split")}
         changes.append((name, row, fields))
     return _updated(catalogue, changes)
+
+
+def with_recorded_folds(catalogue: Catalogue, path: Path) -> Catalogue:
+    """The folds that `init` dealt, unless the data set has since been given a split of its own."""
+    labelled = [e for e in catalogue.entries if e.has("mask")]
+    if any(entry.fold is not None or entry.split in ("val", "test") for entry in labelled):
+        return catalogue
+    folds = {row["id"]: row.whole("fold") for row in read_sheet(path, _ID | {"fold": ()})}
+    ids = {entry.id for entry in catalogue.entries}
+    if lost := [name for name in folds if name not in ids]:
+        # The photos were deleted or moved, or a spreadsheet has rewritten the ids.
+        matcher = Matcher(ids - set(folds))
+        folds |= {own[0]: folds[n] for n in lost if len(own := matcher.find(n, strict=True)) == 1}
+    entries = [
+        replace(e, fold=folds[e.id], split=None) if e.id in folds else e for e in catalogue.entries
+    ]
+    return replace(catalogue, entries=entries)
 
 
 def with_scenes(catalogue: Catalogue, path: Path) -> Catalogue:
@@ -73,11 +124,17 @@ def with_scenes(catalogue: Catalogue, path: Path) -> Catalogue:
 
 
 def _corners(row: Row) -> tuple[float, float, float, float]:
-    left, top = row.number("left"), row.number("top")
-    if "right" in row.cells:
-        right, bottom = row.number("right"), row.number("bottom")
+    if corners := next((keys for keys in _CORNERS if set(keys) <= set(row.cells)), None):
+        left, top, right, bottom = map(row.number, corners)
+    elif start := next((keys for keys in _STARTS if {*keys, "w", "h"} <= set(row.cells)), None):
+        left, top, width, height = map(row.number, (*start, "w", "h"))
+        if start == _STARTS[-1]:
+            left, top = left - width / 2, top - height / 2
+        right, bottom = left + width, top + height
     else:
-        right, bottom = left + row.number("width"), top + row.number("height")
+        raise InputError(
+            f"{row.place}: a box needs left and top, with right and bottom or width and height"
+        )
     if right <= left or bottom <= top:
         raise InputError(f"{row.place}: the box has no area")
     if max(right, bottom) <= 1 and not (right.is_integer() and bottom.is_integer()):
@@ -86,10 +143,10 @@ def _corners(row: Row) -> tuple[float, float, float, float]:
 
 
 def with_boxes(catalogue: Catalogue, path: Path) -> Catalogue:
-    """The file's boxes replace the format's own, and their classes are the object classes."""
+    """The file's boxes add to the other labels, and their classes become object classes."""
     position = {str(category.index): k for k, category in enumerate(catalogue.classes)}
     position |= {category.name.casefold(): k for k, category in enumerate(catalogue.classes)}
-    columns = {"class": ("label", "category", "classname"), **_SIDES, "difficult": ()}
+    columns = {"class": ("label", "category", "classname", "labelname"), **_SIDES, "difficult": ()}
     by_id: dict[str, list[Any]] = {entry.id: [] for entry in catalogue.entries}
     for name, row in _matched(catalogue, path, columns, needed=6):
         if (label := position.get(row["class"].casefold())) is None:
@@ -99,7 +156,9 @@ def with_boxes(catalogue: Catalogue, path: Path) -> Catalogue:
     boxed = {box[4] for boxes in by_id.values() for box in boxes}
     return replace(
         catalogue,
-        entries=[replace(e, boxes=sorted(set(by_id[e.id]))) for e in catalogue.entries],
-        classes=[replace(c, is_object=k in boxed) for k, c in enumerate(catalogue.classes)],
-        caption=f"Boxes are those of {path.name}.",
+        entries=[replace(e, boxes=sorted(set(by_id[e.id])) or None) for e in catalogue.entries],
+        classes=[
+            replace(c, is_object=c.is_object or k in boxed) for k, c in enumerate(catalogue.classes)
+        ],
+        caption=f"Boxes are those of {path.name}, for the photos and classes that it names.",
     )

@@ -1,0 +1,1 @@
+"""The files of labelling tools. Each reader turns one format into drawings."""
