@@ -17,6 +17,7 @@ from holistic.datasets.layouts import config_lines, recognise
 from holistic.datasets.mask_values import UndecidedError
 from holistic.datasets.shards import given_folds
 from holistic.datasets.splits import Splitter, refuse_problems
+from holistic.datasets.tools.negatives import OMIT_EMPTY, assumes_negatives
 from holistic.errors import InputError
 from holistic.parallel import limit_libraries, thread_map
 from holistic.pipeline.feature_sets import best_installed
@@ -154,6 +155,8 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
                 else "are ignored"
             )
             print(f"Unpainted pixels {meaning}; `unpainted` in the config changes that.")
+    if entry["format"] in OMIT_EMPTY and not assumes_negatives(catalogue.entries):
+        entry["empty"] = "marked"  # So that photos that wait for labels never turn into negatives.
     add_to_config(USER_CONFIG, name, entry, features if choose else None)
     reason = ", since the deep extra is installed" if choose else ""
     print(f"Added to {USER_CONFIG}, with {features} features{reason}.")

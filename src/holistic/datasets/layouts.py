@@ -52,7 +52,8 @@ def _published(survey: Survey) -> str | None:
     root = survey.root
     if find_folder(root, "GroundTruth") and find_folder(root, "TextonBoostSplits"):
         return "msrc"
-    if any(path.name.startswith("depth_sph_corr-") for path in survey.files({".mat"})):
+    ranges = [path for path in survey.files({".mat"}) if path.name.startswith("depth_sph_corr-")]
+    if len(ranges) > _HALF * len(survey.files()):
         return "make3d"
     return "voc" if voc.is_official(root) else None
 

@@ -26,7 +26,7 @@ LEGEND = {
 }
 THEMES = (
     "pasture", "tree", "building", "aeroplane", "cow", "face", "car", "bicycle", "sheep", "flower",
-    "sign", "bird", "book", "chair", "cat", "dog", "street", "boat", "people", "shore",
+    "sign", "bird", "book", "chair", "cat", "dog", "street", "water", "people", "boat",
 )
 # fmt: on
 STUFF = ("building", "grass", "tree", "sky", "water", "road")

@@ -45,8 +45,8 @@ class DatasetOptions(Section):
     prefer: list[Text] | None = setting(
         None, "the files, folders or formats that count where several label one photo"
     )
-    empty: Literal["background", "skip"] | None = setting(
-        None, "whether photos without shapes are all `background`, or to `skip` as unlabelled"
+    empty: Literal["background", "marked", "skip"] | None = setting(
+        None, "photos without shapes: all `background`, only those `marked` as done, or to `skip`"
     )
     line_width: Whole | None = setting(None, "in pixels, for lines and points", ge=1, le=1000)
     run_order: Literal["columns", "rows"] | None = setting(

@@ -83,9 +83,27 @@ def photos_by_format(claims: Mapping[str, Sequence[Claim]]) -> dict[str, set[str
 
 
 def _second_exports(claims: Mapping[str, Sequence[Claim]], main: str) -> Iterator[str]:
+    """Formats with the same photos as the main one, which it was made from or was painted into.
+
+    Drawings that came later are no such thing: they may be corrections.
+    """
     photos = photos_by_format(claims)
     own = photos.pop(main, set())
-    return (n for n, other in photos.items() if len(own & other) >= _SAME_PHOTOS * len(own | other))
+
+    def last_saved(name: str) -> int:
+        sources = {c.source for every in claims.values() for c in every if c.format == name}
+        return max((path.stat().st_mtime_ns for path in sources if path.exists()), default=0)
+
+    for name, other in photos.items():
+        is_same = len(own & other) >= _SAME_PHOTOS * len(own | other)
+        if is_same and (name == "folders" or last_saved(name) <= last_saved(main)):
+            yield name
+
+
+def _batch(claim: Claim, root: Path) -> str:
+    """What to call the claim's file, or its folder if each photo has a file of its own."""
+    is_single = claim.drawing is None or claim.drawing.photo[0] == claim.source.stem
+    return below(claim.source.parent if is_single else claim.source, root) or claim.format
 
 
 def _preferred(own: list[Claim], preferences: Sequence[str], root: Path) -> list[Claim]:
@@ -121,7 +139,7 @@ def settle(
             if not (
                 first.drawing and other.drawing and first.drawing.outlines == other.drawing.outlines
             ):
-                sources = (below(first.source, root), below(other.source, root))
+                sources = (_batch(first, root), _batch(other, root))
                 clashes.setdefault(sources, []).append(photo)
         held_out = [c for c in own if c.drawing and c.drawing.split in ("val", "test")]
         settled[photo] = held_out[0] if held_out else first

@@ -1,15 +1,16 @@
 """Photos without shapes: examples of nothing, or not labelled yet."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from holistic.datasets.catalogue import Entry, Options
 from holistic.datasets.files import some
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools.claims import Claim
 from holistic.datasets.tools.drawings import Drawing
+from holistic.datasets.walking import walk
 
-_OMIT_EMPTY = ("yolo", "run_lengths", "mask_files")
+OMIT_EMPTY = ("yolo", "run_lengths", "mask_files")
 """Formats whose convention is to write nothing for a photo without objects."""
 _MOST_NEGATIVES = 1 / 3
 """Of a folder. Beyond that share, its labelling is more likely unfinished."""
@@ -24,7 +25,7 @@ def _unmentioned(
 ) -> list[str]:
     """The photos without any label file that the format's convention makes negatives."""
     choice = options.get("empty")
-    if choice == "skip" or (choice is None and options["format"] not in _OMIT_EMPTY):
+    if choice in ("skip", "marked") or (choice is None and options["format"] not in OMIT_EMPTY):
         return []
     if choice is None and any(claim.is_empty for claim in settled.values()):
         return []  # This tool does write down its negatives.
@@ -33,14 +34,20 @@ def _unmentioned(
     counts = Counter(map(_folder, missing))
     most = 1 if choice else _MOST_NEGATIVES
     folders = {f for f, n in counts.items() if labelled[f] and n <= most * (n + labelled[f])}
-    # A label file that is there but not listed is a pre-label that nobody has handed back.
-    sources = {claim.source.parent for claim in settled.values()} if folders else set()
-    waiting = {path.stem for folder in sources for path in folder.glob("*.txt")}
+    # A photo with a pre-label that nobody has handed back is waiting to be labelled.
+    texts = walk(survey.root, {".txt"}, predictions=True) if folders else []
+    waiting = {path.stem for path in texts}
     return [
         p
         for p in missing
         if _folder(p) in folders and entries[p].files["image"].stem not in waiting
     ]
+
+
+def assumes_negatives(entries: Iterable[Entry]) -> bool:
+    """Whether any photo counts as a negative only because no file mentions it."""
+    drawings = (entry.inline for entry in entries if isinstance(entry.inline, Drawing))
+    return any(not drawing.outlines and drawing.source.is_dir() for drawing in drawings)
 
 
 def with_negatives(
