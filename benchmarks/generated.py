@@ -3,10 +3,12 @@
 import cv2
 import numpy as np
 
+from holistic.boxes import rescale
 from holistic.config.project import Project
 from holistic.datasets.ingest import read_sample
 from holistic.parallel import thread_map
 from holistic.seeds import generator
+from holistic.store.atomic import write_text
 from holistic.store.sheets import write_csv
 
 
@@ -23,6 +25,20 @@ def _write_classes(folder, classes):
 
 def _resized(image, mask, size):
     return cv2.resize(image, size), cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST)
+
+
+def _view(sample, rng):
+    """A random crop, mirrored and tinted, at the sample's size, with its mask and boxes."""
+    height, width = sample.shape
+    top, left, bottom, right = (rng.uniform(0, 0.2, 4) * np.tile(sample.shape, 2)).astype(int)
+    way = rng.choice([-1, 1])
+    crop = np.s_[top : height - bottom, left : width - right]
+    image, mask = (each[crop][:, ::way] for each in (sample.image, sample.mask))
+    image = (image * rng.uniform(0.85, 1.1, 3)).clip(0, 255).astype(np.uint8)
+    corners = rescale(sample.boxes.corners - [left, top, left, top], mask.shape, sample.shape)
+    if way < 0:
+        corners[:, [0, 2]] = width - corners[:, [2, 0]]
+    return *_resized(image, mask, (width, height)), corners.clip(0, [width, height] * 2)
 
 
 def enlarged(folder, count):
@@ -44,14 +60,8 @@ def multiplied(folder, times):
     def write(entry):
         sample, _ = read_sample(catalogue, entry, 320)
         for view in range(times):
-            rng = generator("view", entry.id, view)
-            top, left, bottom, right = (rng.uniform(0, 0.15, 4) * np.tile(sample.shape, 2)).astype(
-                int
-            )
-            crop = np.s_[top : -1 - bottom, left : -1 - right]
-            image, mask = (a[crop][:, :: (-1) ** view] for a in (sample.image, sample.mask))
-            image = (image * rng.uniform(0.85, 1.1, 3)).clip(0, 255).astype(np.uint8)
-            _write(folder, f"{entry.id}_{view}", *_resized(image, mask, sample.shape[::-1]))
+            image, mask, _ = _view(sample, generator("view", entry.id, view))
+            _write(folder, f"{entry.id}_{view}", image, mask)
 
     thread_map(write, catalogue.entries)
     views = [(f"{entry.id}_{view}", entry) for entry in catalogue.entries for view in range(times)]
@@ -60,3 +70,47 @@ def multiplied(folder, times):
     )
     write_csv(folder / "scenes.csv", [("id", "scene"), *((n, e.scene) for n, e in views)])
     _write_classes(folder, catalogue.classes)
+
+
+def voc2010_sized(folder):
+    """VOC2010's 964 + 964 masks and 10,103 boxed photos, as views of VOC2007's photos."""
+    catalogue = Project().catalogue("voc2007")
+    pools = {
+        scored: [
+            read_sample(catalogue, e, 500)[0]
+            for e in catalogue.entries
+            if (e.split == "test") == scored
+        ]
+        for scored in (False, True)
+    }
+    names = [f"{number:05d}" for number in range(10_103)]
+    lists = {
+        "Segmentation/train": names[:964],
+        "Segmentation/val": names[964:1928],
+        "Main/trainval": names,
+    }
+    for name, ids in lists.items():
+        write_text(folder / f"ImageSets/{name}.txt", "\n".join(ids))
+    for kind in ("JPEGImages", "SegmentationClass"):
+        (folder / kind).mkdir()
+
+    def write(name):
+        pool = pools[964 <= int(name) < 1928]
+        sample = pool[int(name) % len(pool)]
+        image, mask, corners = _view(sample, generator("view", name))
+        cv2.imwrite(str(folder / f"JPEGImages/{name}.jpg"), image[..., ::-1])
+        if int(name) < 1928:
+            cv2.imwrite(str(folder / f"SegmentationClass/{name}.png"), mask)
+        objects = [
+            f"<object><name>{catalogue.classes[label].name}</name><bndbox><xmin>{left + 1}</xmin>"
+            f"<ymin>{top + 1}</ymin><xmax>{right}</xmax><ymax>{bottom}</ymax></bndbox></object>"
+            for (left, top, right, bottom), label in zip(
+                corners.astype(int), sample.boxes.label, strict=True
+            )
+            if min(right - left, bottom - top) > 2
+        ]
+        write_text(
+            folder / f"Annotations/{name}.xml", f"<annotation>{''.join(objects)}</annotation>"
+        )
+
+    thread_map(write, names)

@@ -14,6 +14,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import commands
 import crf
 import evidence
+import memory
 import workflows
 
 from holistic.parallel import limit_libraries
@@ -32,6 +33,7 @@ SLOW = {
     "cores": workflows.cores,
     "scale": workflows.scale,
     "photos": workflows.large_photos,
+    "memory": memory.official_voc,
     "overhead": workflows.overhead,
     "added": workflows.added_photos,
 }

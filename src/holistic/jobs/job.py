@@ -13,9 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import Any, TypeVar
-
-from pydantic import BaseModel
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from holistic import progress
 from holistic.errors import InputError
@@ -26,8 +24,11 @@ from holistic.sample import Category
 from holistic.store import parquet
 from holistic.store.fingerprint import digest, folder_fingerprint
 
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
 Record = TypeVar("Record")
-Typed = TypeVar("Typed", bound=BaseModel)
+Typed = TypeVar("Typed", bound="BaseModel")
 
 _SECONDS_BETWEEN_EVENTS = 0.3
 
@@ -110,6 +111,10 @@ class Job:
             _peak_megabytes(),
             declared,
         )
+        # Every output is closed, and taking torch or numba apart would cost up to a second.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
     @contextmanager
     def _on_files(self) -> Iterator[None]:
