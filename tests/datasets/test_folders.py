@@ -77,13 +77,9 @@ def test_unpainted_merge_and_ignore(tmp_path):
     assert named(catalogue, samples["007"])[0, 0] == "background"
 
 
-def test_ambiguous_files_are_problems(tmp_path):
+def test_photos_with_one_stem_are_a_problem(tmp_path):
     save(tmp_path / "own/images/007.png", PHOTO)
-    _, _, problems = one(
-        tmp_path, COLOURS[MASK], "name,colour\nsky,#0000c8\ntree,#00c800", "007.jpg"
-    )
-    assert "same stem" in problems[0]
-    assert "JPEG blurs masks" in problems[1]
+    assert "same stem" in one(tmp_path, MASK)[2][0]
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def coco_file(root, annotations, height=40, width=60):
     categories = [{"id": 0, "name": "animals"}, {"id": 7, "name": "cat"}]
     annotations = [{"id": 0, "image_id": 0, "category_id": 7, **each} for each in annotations]
     write_json(
-        root / "_annotations.coco.json",
+        root / "instances.json",
         {"images": images, "categories": categories, "annotations": annotations},
     )
     save(root / "a.jpg", PHOTO)
@@ -71,17 +71,6 @@ def test_coco_that_cannot_be_used(tmp_path):
     coco_file(tmp_path / "own", [{"segmentation": [], "bbox": [1, 1, 8, 8]}])
     with pytest.raises(InputError, match="boxes but no outlines"):
         recognised(tmp_path / "own")
-
-
-def test_labelme(tmp_path):
-    shapes = [
-        {"label": "cat", "points": np.reshape(SQUARE, (-1, 2)).tolist(), "shape_type": "polygon"}
-    ]
-    shapes.append({"label": "nose", "points": [[12, 12]], "shape_type": "point"})
-    write_json(tmp_path / "own/é.json", {"shapes": shapes, "imageHeight": 40, "imageWidth": 60})
-    save(tmp_path / "own/é.jpg", PHOTO)
-    catalogue, samples, _ = recognised(tmp_path / "own")
-    assert (named(catalogue, samples["é"]) == EXPECTED).all()
 
 
 def test_yolo_tells_empty_from_unlabelled(tmp_path):

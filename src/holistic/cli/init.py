@@ -26,6 +26,8 @@ from holistic.seeds import stable_hash
 from holistic.store.sheets import write_csv
 
 _OVERLAYS = 8
+_CHECK_SIDE = 160
+"""Checks keep only a thumbnail, and a JPEG decodes to this size in a third of the time."""
 
 
 def _check_all(catalogue: Catalogue, side: int) -> dict[str, Check]:
@@ -133,7 +135,7 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
     project = Project(config, {"datasets": {name: entry}})
     features = best_installed() if choose else project.config.features
     catalogue, settings = _opened(project, name, entry), project.settings(name, features)
-    checks = _check_all(catalogue, settings.side)
+    checks = _check_all(catalogue, min(settings.side, _CHECK_SIDE))
     refuse_problems(name, catalogue, checks)
     print(f"{name}: {len(checks)} labelled images in the {entry['format']} format")
     if entry["format"] == "folders":
@@ -142,7 +144,7 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
             ", ".join(f"{key} {entry[key]}" for key in entry if key not in ("format", "path")),
         )
     _report(catalogue, checks)
-    if unreadable := _unreadable(catalogue, settings.side):
+    if unreadable := _unreadable(catalogue, _CHECK_SIDE):
         print(f"Note: {len(unreadable)} unlabelled photos cannot be read: {some(unreadable)}")
     if catalogue.classes:
         splitter = Splitter(checks, "mask", settings.folds, settings.likeness, settings.seed)

@@ -18,6 +18,8 @@ class ImageLabels:
 
     @classmethod
     def of(cls, checks: Sequence[Check]) -> "ImageLabels":
-        scenes = sorted({check.scene for check in checks if check.scene})
+        # In the order of their first photos, so that renaming a scene changes no result.
+        ordered = sorted(checks, key=lambda check: check.id)
+        scenes = list(dict.fromkeys(check.scene for check in ordered if check.scene))
         scene = np.array([scenes.index(check.scene) if check.scene else -1 for check in checks])
         return cls(scenes, scene, np.array([check.pixels for check in checks])[:, :-1] > 0)

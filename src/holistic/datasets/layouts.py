@@ -74,7 +74,7 @@ def _named_folders(survey: Survey) -> dict[str, str]:
 
 def _cityscapes(reading: Reading, survey: Survey) -> dict[str, str]:
     """Its own classes, unless only its file names were borrowed."""
-    ending = re.search(r"_gt(Fine|Coarse)_label(Train)?Ids$", reading.keys.get("mask_names", ""))
+    ending = re.search(r"gt(Fine|Coarse)_label(Train)?Ids$", reading.keys.get("mask_names", ""))
     if not ending:
         return {}
     contents = scan(spread(sorted(reading.masks.values()), 20), Survey(survey.root))

@@ -32,7 +32,7 @@ def spread(items: Sequence[Item], count: int = _SAMPLED) -> Sequence[Item]:
 
 
 def _looks_like_mask(path: Path) -> bool | None:
-    """Whether it has areas of exactly one colour, and few colours. None if it cannot be read."""
+    """Whether it has areas of exactly one colour, and few colours. None if that is unclear."""
     try:
         if is_jpeg(path):
             with opened(path) as picture:
@@ -47,12 +47,12 @@ def _looks_like_mask(path: Path) -> bool | None:
     counts = shades.counts() / shades.keys.size
     level = (shades.keys[:, 1:] == shades.keys[:, :-1]).sum() / shades.keys.size
     if level < _HALF:
-        return False
+        return None if level > _HALF / 2 else False
     if not is_jpeg(path):
         return bool(max(level, np.sort(counts)[-_FEW_COLOURS:].sum()) >= _MOST_PIXELS)
     colours = shades.colours[leading(shades.colours.tolist(), counts.tolist())[:_FEW_COLOURS]]
     is_near = distances(shades.colours, colours.tolist()).min(axis=1) <= _JPEG_NOISE
-    return bool(counts[is_near].sum() >= _MOST_PIXELS)
+    return True if counts[is_near].sum() >= _MOST_PIXELS else None
 
 
 def _groups(paths: Sequence[Path]) -> list[list[Path]]:
@@ -83,10 +83,13 @@ def _named_role(path: Path, root: Path) -> str | None:
     return None
 
 
-def photos_and_masks(survey: Survey, paths: Sequence[Path]) -> tuple[list[Path], list[list[Path]]]:
+def photos_and_masks(
+    survey: Survey, paths: Sequence[Path], is_whole: bool = True
+) -> tuple[list[Path], list[list[Path]]]:
     """The photos, and groups of pictures that look like masks. A few of each group are opened.
 
     Names count where looks mislead: for drawn or blank photos, and for noisy or damaged masks.
+    If `paths` `is_whole` data set, some of them must be photos.
     """
     groups = _groups(paths)
     sampled = [path for group in groups for path in spread(group)]
@@ -95,15 +98,18 @@ def photos_and_masks(survey: Survey, paths: Sequence[Path]) -> tuple[list[Path],
     is_mask = []
     for group, role in zip(groups, roles, strict=True):
         votes = Counter(looks[path] for path in spread(group))
-        is_named = role == "mask" and not is_jpeg(group[0]) and set(roles) != {"mask"}
-        is_mask.append(votes[True] > votes[False] or is_named)
+        is_named = role == "mask" and (not is_whole or set(roles) != {"mask"})
+        could_be = not is_jpeg(group[0]) or votes[None] >= votes[False]
+        is_mask.append(
+            2 * votes[True] > votes.total() or (is_named and (could_be or votes[True] > 0))
+        )
     with_photos = {
         group[0].parent.name for group, mask in zip(groups, is_mask, strict=True) if not mask
     }
     for k, (group, role) in enumerate(zip(groups, roles, strict=True)):
         if role == "photo" and group[0].parent.name not in with_photos:
             is_mask[k] = False
-    if all(is_mask):
+    if is_whole and all(is_mask):
         is_mask = [role == "mask" for role in roles]
     photos = sorted(
         p for group, mask in zip(groups, is_mask, strict=True) if not mask for p in group

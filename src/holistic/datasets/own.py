@@ -51,7 +51,9 @@ def _folder_photos(
     """The photos in the config's folders, and those elsewhere, which only a drawing can label."""
     root = survey.root
     entries, known = paired_entries(survey, options, listing.problems, listing.notes)
-    photos, groups = photos_and_masks(survey, [p for p in survey.files() if p not in known])
+    photos, groups = photos_and_masks(
+        survey, [p for p in survey.files() if p not in known], is_whole=False
+    )
     waiting = [entry.files["image"] for entry in entries if not entry.has("mask")]
     for reading in readings(root, waiting + photos, groups) if "masks" in options else ():
         masks = [below(mask, root) for mask in reading.masks.values()]
@@ -210,7 +212,9 @@ def _finished(
     legend = read_legend(masks, survey, options) if masks else Legend()
     drawings = [entry.inline for entry in entries if entry.inline]
     files = [export for own in exports.values() for export in own]
-    classes = _classes(drawings, files, legend, options)
+    # A batch from another tool does not renumber the classes.
+    main = sorted(exports.get(options["format"], files), key=lambda own: -len(own.drawings))
+    classes = _classes(drawings, main, legend, options)
     position = {class_key(category.name): k for k, category in enumerate(classes)}
     ignores = options.get("unpainted") == "ignore"
     width = options.get("line_width", LINE_WIDTH)

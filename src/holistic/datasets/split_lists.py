@@ -7,7 +7,7 @@ from typing import Any
 
 from holistic.datasets.files import parsing, read_text, some
 from holistic.datasets.matching import Matcher
-from holistic.datasets.names import below, clean, image_id, split_named, split_of
+from holistic.datasets.names import below, clean, image_id, place_of, split_named, split_of
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools.yolo import data_files
 
@@ -39,6 +39,8 @@ def _resolved(name: str, folder: Path, prefix: str, root: Path) -> Path | None:
     for given in (f"{prefix}/{name}", name):
         parts = [p for p in given.replace("\\", "/").split("/") if p not in ("", ".", "..")]
         for start in range(max(len(parts), 1)):
+            if start and not place_of("/".join(parts[start:])):
+                break  # What is left, such as `images`, no longer says which photos are meant.
             for base in (folder, root):
                 if (path := base.joinpath(*parts[start:])).exists():
                     return path
