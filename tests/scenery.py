@@ -1,9 +1,14 @@
 """Small labelled photos, to be written in each tool's layout and read back."""
 
+import base64
+import io
+import zlib
 from dataclasses import dataclass
+from itertools import groupby
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from holistic.datasets.layouts import recognise
 from projects import named, read, save
@@ -114,6 +119,55 @@ def studio_task(view, values=None, key="annotations"):
 def yolo(view):
     shares = {k: np.divide(view.ring(k), (WIDTH, HEIGHT)).ravel() for k in view.boxes}
     return "".join(f"{k - 1} {' '.join(map(str, points))}\n" for k, points in shares.items())
+
+
+def png(pixels):
+    Image.fromarray(pixels).save(file := io.BytesIO(), "png")
+    return file.getvalue()
+
+
+def brush(region):
+    """Label Studio's code, with single bytes as literal runs and all others as repeats."""
+    values = np.repeat(region.ravel() * 255, 4)
+    values[0] = 7
+    bits = f"{len(values):032b}{7:05b}" + "".join(f"{size - 1:04b}" for size in (3, 4, 8, 16))
+    for value, run in groupby(values):
+        length = len(list(run))
+        bits += f"000000{value:08b}" if length == 1 else f"111{length - 1:016b}{value:08b}"
+    return np.packbits(list(map(int, bits))).tolist()
+
+
+def via(view):
+    (x, y), (left, top, right, bottom) = np.transpose(view.ring(1)).tolist(), view.boxes[2]
+    shapes = [
+        {"name": "polygon", "all_points_x": x, "all_points_y": y},
+        {"name": "rect", "x": left, "y": top, "width": right - left, "height": bottom - top},
+    ]
+    regions = [
+        {"shape_attributes": shape, "region_attributes": {"Type": {name: True}, "note": "wet"}}
+        for shape, name in zip(shapes, NAMES[1:], strict=True)
+    ]
+    return {"filename": f"{view.name}.jpg", "regions": regions}
+
+
+def isat(view):
+    shapes = [{"category": NAMES[k], "segmentation": view.ring(k), "layer": k} for k in (1, 2)]
+    return {"info": {"description": "ISAT", "height": HEIGHT, "width": WIDTH}, "objects": shapes}
+
+
+def supervisely(view):
+    left, top, right, bottom = view.boxes[2]
+    data = base64.b64encode(zlib.compress(png(np.ones((bottom - top, right - left), bool))))
+    shapes = [
+        {"classTitle": "pond", "geometryType": "polygon", "points": {"exterior": view.ring(1)}},
+        {"classTitle": "hut", "bitmap": {"data": data.decode(), "origin": [left, top]}},
+    ]
+    return {"size": {"height": HEIGHT, "width": WIDTH}, "objects": shapes}
+
+
+def spans(region, order="F"):
+    edges = np.flatnonzero(np.diff(region.ravel(order), prepend=False, append=False))
+    return " ".join(f"{start + 1} {end - start}" for start, end in edges.reshape(-1, 2))
 
 
 class Opened:

@@ -1,9 +1,6 @@
 """Each labelling tool's own format."""
 
 import base64
-import io
-import zlib
-from itertools import groupby
 
 import numpy as np
 import pytest
@@ -13,11 +10,17 @@ from scenery import (
     NAMES,
     WIDTH,
     Opened,
+    brush,
     coco,
     cvat,
+    isat,
     labelme,
+    png,
     save_photos,
+    spans,
     studio_task,
+    supervisely,
+    via,
     views,
     write,
 )
@@ -35,11 +38,6 @@ TALL_OVAL = ((COLUMNS - 30) / 8) ** 2 + ((ROWS - 24) / 20) ** 2 < 1
 def root(tmp_path):
     save_photos(tmp_path / "own", VIEWS)
     return tmp_path / "own"
-
-
-def png(pixels):
-    Image.fromarray(pixels).save(file := io.BytesIO(), "png")
-    return file.getvalue()
 
 
 def drawn(root):
@@ -63,17 +61,6 @@ def test_cvat_subsets_layers_and_other_shapes(root):
     assert np.argwhere(names == "reed").tolist() == [[3, 3], [3, 4], [4, 4]]
     assert (names[:, 50] == "path").sum() == 3 and "hidden" not in names
     assert "6 lines" in opened.notes and "6 cuboids" in opened.notes
-
-
-def brush(region):
-    """Label Studio's code, with single bytes as literal runs and all others as repeats."""
-    values = np.repeat(region.ravel() * 255, 4)
-    values[0] = 7
-    bits = f"{len(values):032b}{7:05b}" + "".join(f"{size - 1:04b}" for size in (3, 4, 8, 16))
-    for value, run in groupby(values):
-        length = len(list(run))
-        bits += f"000000{value:08b}" if length == 1 else f"111{length - 1:016b}{value:08b}"
-    return np.packbits(list(map(int, bits))).tolist()
 
 
 def test_label_studio_brushes_and_shapes(root):
@@ -124,9 +111,8 @@ def test_label_studio_json_min_and_renamed_uploads(root):
 
 def test_labelme_with_embedded_photos(tmp_path):
     for view in VIEWS:
-        photo = np.kron(view.photo, np.ones((1, 1, 1), np.uint8))
         content = labelme(view) | {
-            "imageData": base64.b64encode(png(photo) + bytes(60_000)).decode()
+            "imageData": base64.b64encode(png(view.photo) + bytes(60_000)).decode()
         }
         write_json(tmp_path / f"own/{view.name}.json", content)
     for _ in ("read", "remembered"):
@@ -195,34 +181,6 @@ def test_coco_on_turned_photos(root, tool):
     assert opened.sample(FIRST).boxes.corners.tolist() == [list(FIRST.boxes[1])]
 
 
-def via(view):
-    (x, y), (left, top, right, bottom) = np.transpose(view.ring(1)).tolist(), view.boxes[2]
-    shapes = [
-        {"name": "polygon", "all_points_x": x, "all_points_y": y},
-        {"name": "rect", "x": left, "y": top, "width": right - left, "height": bottom - top},
-    ]
-    regions = [
-        {"shape_attributes": shape, "region_attributes": {"Type": {name: True}, "note": "wet"}}
-        for shape, name in zip(shapes, NAMES[1:], strict=True)
-    ]
-    return {"filename": f"{view.name}.jpg", "regions": regions}
-
-
-def isat(view):
-    shapes = [{"category": NAMES[k], "segmentation": view.ring(k), "layer": k} for k in (1, 2)]
-    return {"info": {"description": "ISAT", "height": HEIGHT, "width": WIDTH}, "objects": shapes}
-
-
-def supervisely(view):
-    left, top, right, bottom = view.boxes[2]
-    data = base64.b64encode(zlib.compress(png(np.ones((bottom - top, right - left), bool))))
-    shapes = [
-        {"classTitle": "pond", "geometryType": "polygon", "points": {"exterior": view.ring(1)}},
-        {"classTitle": "hut", "bitmap": {"data": data.decode(), "origin": [left, top]}},
-    ]
-    return {"size": {"height": HEIGHT, "width": WIDTH}, "objects": shapes}
-
-
 def test_via_project(root):
     write_json(root / "via.json", {"_via_img_metadata": {v.name: via(v) for v in VIEWS}})
     Opened(root).check(VIEWS)
@@ -236,11 +194,6 @@ def test_a_json_file_a_photo(root, name, content):
     for view in VIEWS:
         write_json(root / name.format(view.name), content(view))
     Opened(root).check(VIEWS)
-
-
-def spans(region, order="F"):
-    edges = np.flatnonzero(np.diff(region.ravel(order), prepend=False, append=False))
-    return " ".join(f"{start + 1} {end - start}" for start, end in edges.reshape(-1, 2))
 
 
 @pytest.mark.parametrize(

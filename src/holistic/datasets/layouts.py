@@ -30,6 +30,12 @@ from holistic.errors import InputError, refuse
 
 _NAMED_FOLDERS = {"depth": ("depth", "depths"), "saliency": ("saliency", "salient", "binarymasks")}
 _HALF = 0.5
+_FEW_FOLDERS = 3
+_ADVICE = """What would settle it:
+  - for masks, which have their photos' names and sizes: a data set in the config with
+    `format: folders`, `path`, `images: <folder>` and `masks: <folder>`
+  - from a labelling tool: an export as COCO, CVAT XML, Label Studio JSON, LabelMe or YOLO polygons
+  - for a folder a class: --format class_folders"""
 
 
 @dataclass(frozen=True)
@@ -175,6 +181,9 @@ def _class_folders(survey: Survey) -> _Match | None:
     plain = {"".join(words(name)) for name in names}
     if len(names) < 2 or any(map(split_named, names)) or plain & PHOTO_WORDS:
         return None
+    stems = Counter(path.stem for path in pictures)
+    if len(names) <= _FEW_FOLDERS < len(stems) and set(stems.values()) == {len(names)}:
+        return None  # Every photo has a namesake in each folder, so they may belong together.
     masks = sum(map(len, photos_and_masks(survey, pictures)[1]))
     if masks > len(pictures) / (2 * len(names)) or (plain & MASK_WORDS and len(plain) < 2):
         return None
@@ -232,14 +241,9 @@ def _entry(survey: Survey, chosen: str | None) -> dict[str, Any]:
     problems += _unread(survey)
     if not problems and not chosen and (found := _class_folders(survey)):
         return found.entry
-    advice = (
-        "A mask has its photo's name and size. Or else export from your tool as COCO, CVAT XML, "
-        "Label Studio JSON, LabelMe or YOLO polygons. "
-        "Folders that are classes need --format class_folders"
-    )
     causes = "".join(f"\n  - {problem}" for problem in problems[:20])
     raise InputError(
-        f"{root}: has no labels that were recognised. It holds {_seen(survey)}.{causes}\n{advice}."
+        f"{root}: has no labels that were recognised. It holds {_seen(survey)}.{causes}\n{_ADVICE}"
     )
 
 

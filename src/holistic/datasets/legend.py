@@ -75,7 +75,7 @@ class Legend:
         unknown, levels = ~np.isin(keys, list(meaning)), self._levels(shades)
         may_be_soft = self.soft or is_jpeg(path) or unknown.sum() >= LEAST_BLENDS
         if may_be_soft and are_apart(list(levels)) and shades.colours.max() <= 0xFFFFFF:
-            unknown = strangers(shades, list(levels))
+            unknown = strangers(shades, list(levels), is_jpeg(path))
             if not unknown.any():
                 return np.array(list(levels.values()), np.uint8)[
                     nearest_levels(shades, list(levels))

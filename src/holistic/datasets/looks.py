@@ -89,29 +89,28 @@ def photos_and_masks(
     """The photos, and groups of pictures that look like masks. A few of each group are opened.
 
     Names count where looks mislead: for drawn or blank photos, and for noisy or damaged masks.
-    If `paths` `is_whole` data set, some of them must be photos.
+    If `paths` are the whole data set, some of them must be photos.
     """
     groups = _groups(paths)
     sampled = [path for group in groups for path in spread(group)]
     looks = dict(zip(sampled, survey.remembered(_looks_like_mask, sampled), strict=True))
+    votes = [Counter(looks[path] for path in spread(group)) for group in groups]
     roles = [_named_role(group[0], survey.root) for group in groups]
-    is_mask = []
-    for group, role in zip(groups, roles, strict=True):
-        votes = Counter(looks[path] for path in spread(group))
-        is_named = role == "mask" and (not is_whole or set(roles) != {"mask"})
-        could_be = not is_jpeg(group[0]) or votes[None] >= votes[False]
-        is_mask.append(
-            2 * votes[True] > votes.total() or (is_named and (could_be or votes[True] > 0))
-        )
-    with_photos = {
-        group[0].parent.name for group, mask in zip(groups, is_mask, strict=True) if not mask
-    }
-    for k, (group, role) in enumerate(zip(groups, roles, strict=True)):
-        if role == "photo" and group[0].parent.name not in with_photos:
-            is_mask[k] = False
-    if is_whole and all(is_mask):
-        is_mask = [role == "mask" for role in roles]
-    photos = sorted(
-        p for group, mask in zip(groups, is_mask, strict=True) if not mask for p in group
-    )
-    return photos, [group for group, mask in zip(groups, is_mask, strict=True) if mask]
+    names_tell = not is_whole or set(roles) != {"mask"}
+    are_photos = [2 * own[False] > own.total() for own in votes]
+    stems = {p.stem for group, sure in zip(groups, are_photos, strict=True) if sure for p in group}
+
+    def judged(k: int) -> bool:
+        first = groups[k][0]
+        if roles[k] == "mask" and names_tell:
+            return not (are_photos[k] and is_jpeg(first))
+        is_namesake = not are_photos[k] and all(path.stem in stems for path in spread(groups[k]))
+        return 2 * votes[k][True] > votes[k].total() or (is_namesake and not votes[k][False])
+
+    masks = set(filter(judged, range(len(groups))))
+    with_photos = {group[0].parent.name for k, group in enumerate(groups) if k not in masks}
+    masks = {k for k in masks if roles[k] != "photo" or groups[k][0].parent.name in with_photos}
+    if is_whole and len(masks) == len(groups):
+        masks = {k for k in masks if roles[k] == "mask"}
+    photos = sorted(path for k, group in enumerate(groups) if k not in masks for path in group)
+    return photos, [groups[k] for k in sorted(masks)]

@@ -12,7 +12,15 @@ import numpy as np
 from holistic.datasets.class_lists import Listed
 from holistic.datasets.label_images import is_jpeg, read_label_image
 from holistic.datasets.masks import GREY, Shades, unpack, windows_of
-from holistic.datasets.soft_edges import LEAST_GAP, are_apart, are_blends, leading, soft_levels
+from holistic.datasets.soft_edges import (
+    COLOUR_TOLERANCE,
+    LEAST_GAP,
+    are_apart,
+    are_blends,
+    distances,
+    leading,
+    soft_levels,
+)
 from holistic.datasets.survey import Survey
 from holistic.errors import InputError, refuse
 from holistic.sample import MAX_CLASSES, VOID
@@ -20,6 +28,8 @@ from holistic.sample import MAX_CLASSES, VOID
 _NO_VALUE = -1
 _MOST = 0.9
 _SAMPLED_MASKS = 6
+_STRAY_SHARE = 0.01
+"""A colour this much rarer than a similar one is what JPEG made of it."""
 _MANY_OBJECTS = 10
 """So many values in one mask, each a single piece, are seldom classes."""
 _SPREAD = 16
@@ -75,7 +85,14 @@ def _levels(contents: Mapping[Path, Contents]) -> list[int]:
     for own in contents.values():
         areas.update({colour: area for _, colour, area in own.shades})
     colours = list(areas)
-    chosen = [colours[k] for k in leading(colours, list(areas.values()))]
+    chosen: list[int] = []
+    for colour in (colours[k] for k in leading(colours, list(areas.values()))):
+        larger = [other for other in chosen if areas[colour] <= _STRAY_SHARE * areas[other]]
+        is_stray = (
+            larger and colour % GREY and distances([colour], larger).min() <= COLOUR_TOLERANCE
+        )
+        if not is_stray:
+            chosen.append(colour)
     levels = [colour for colour in chosen if areas[colour]]
     thin = [colour for colour in chosen if not areas[colour]]
     for colour in sorted(thin, key=lambda colour: -int(unpack(np.array(colour)).sum())):

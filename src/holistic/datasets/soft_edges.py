@@ -8,10 +8,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from holistic.datasets.masks import Shades, unpack
+from holistic.datasets.masks import GREY, Shades, unpack
 
 TOLERANCE = 24
 """How far JPEG moves a channel inside an area of one colour, at usual qualities."""
+COLOUR_TOLERANCE = 64
+"""JPEG keeps hues at half the resolution, so they stray this far in narrow areas."""
 LEAST_GAP = 32
 """Levels nearer than this are class indices, whose blends cannot be told from other classes."""
 LEAST_BLENDS = 3
@@ -102,9 +104,12 @@ def soft_levels(shades: Shades, jpeg: bool) -> dict[int, int] | None:
     return {position: int(areas[position]) for position in chosen}
 
 
-def strangers(shades: Shades, levels: Sequence[int]) -> np.ndarray:
+def strangers(shades: Shades, levels: Sequence[int], jpeg: bool) -> np.ndarray:
     """Whether each shade is far from all levels and yet is no edge."""
-    far = distances(shades.colours, levels).min(axis=1) > TOLERANCE
+    has_hues = jpeg and any(level % GREY for level in levels)
+    far = distances(shades.colours, levels).min(axis=1) > (
+        COLOUR_TOLERANCE if has_hues else TOLERANCE
+    )
     counts = shades.counts()
     if counts[far].sum() > (1 - _MOSTLY) * counts.sum():
         return far
