@@ -115,6 +115,22 @@ def predict(
 
 
 @command()
+def suggest(
+    photos: Annotated[Path, typer.Argument(help="A folder of photos, labelled or not.")],
+    count: Annotated[int, typer.Option(min=1, help="How many to choose.")],
+    model: Annotated[
+        Path | None, typer.Option(help="A model folder. Photos that it doubts are preferred.")
+    ] = None,
+    configfile: ConfigOption = None,
+) -> None:
+    """Print the photos to label next, the most useful first."""
+    from holistic.cli.suggest import print_suggestions
+
+    if not print_suggestions(photos, count, model, configfile):
+        raise typer.Exit(1)
+
+
+@command()
 def evaluate(
     model_or_labels: Annotated[Path, typer.Argument(help="A model, or a folder of label PNGs.")],
     name: Annotated[str, typer.Argument(help="A data set in the config.")],

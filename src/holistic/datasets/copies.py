@@ -32,6 +32,8 @@ _RIM = 2
 """Pixels at the edge, where a moving camera brings new things into view."""
 _EPSILON = 1e-3
 
+Thumbnails = Sequence[np.ndarray | None]
+
 
 def _unit(rows: np.ndarray) -> np.ndarray:
     return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + _EPSILON)
@@ -40,7 +42,7 @@ def _unit(rows: np.ndarray) -> np.ndarray:
 class _Pictures:
     """`blurred` thumbnails, and their `detail` as unit vectors."""
 
-    def __init__(self, thumbnails: Sequence[np.ndarray | None]) -> None:
+    def __init__(self, thumbnails: Thumbnails) -> None:
         self.blurred = np.zeros((len(thumbnails), THUMBNAIL, THUMBNAIL), np.float32)
         self.detail = np.zeros((len(thumbnails), THUMBNAIL**2), np.float32)
         for row, thumbnail in enumerate(thumbnails):
@@ -107,51 +109,57 @@ def _shared_patterns(pictures: _Pictures) -> np.ndarray:
     return patterns
 
 
-def _alike(
-    first: _Pictures, second: _Pictures, likeness: float
-) -> Iterator[tuple[int, np.ndarray]]:
-    """Each row of `first`, and the rows of `second` that are like it, a block at a time."""
-    patterns = _shared_patterns(first)
-    shared, other_shared = first.detail @ patterns.T, second.detail @ patterns.T
-    own, other_own = (
-        np.sqrt(np.maximum(1 - (part**2).sum(axis=1), _EPSILON)) for part in (shared, other_shared)
-    )
-    for start in range(0, len(first.detail), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        whole = first.detail[block] @ second.detail.T
-        rest = (whole - shared[block] @ other_shared.T) / np.outer(own[block], other_own)
-        for row, correlations, stays in zip(
-            range(start, start + len(whole)), whole, rest > likeness, strict=True
-        ):
-            alike = stays & (correlations > likeness)
-            for column in _nearest(np.where(alike, 0, correlations), likeness):
-                alike[column] = _is_shifted(first.blurred[row], second.blurred[column])
-            columns = np.flatnonzero(alike)
-            yield row, columns[np.argsort(-correlations[columns], kind="stable")]
-
-
-def originals(
-    thumbnails: Sequence[np.ndarray | None], others: Sequence[np.ndarray | None], likeness: float
-) -> dict[int, int]:
-    """For each thumbnail that is like any of the `others`, the position of the most similar.
+class Copies:
+    """Which of some `others` each thumbnail is like. By default they are the thumbnails again.
 
     What the pictures share is learned from `thumbnails` alone, so the others, which may be test
-    images, change the answer only by being copied. `likeness` is the least correlation of a copy.
+    images, change an answer only by being copied. `likeness` is the least correlation of a copy.
     """
+
+    def __init__(
+        self, thumbnails: Thumbnails, likeness: float, others: Thumbnails | None = None
+    ) -> None:
+        self._first = _Pictures(thumbnails)
+        self._second = self._first if others is None else _Pictures(others)
+        self._likeness = likeness
+        patterns = _shared_patterns(self._first)
+        self._shared = self._first.detail @ patterns.T
+        self._other_shared = self._second.detail @ patterns.T
+
+    def _correlations(self, rows: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+        """Of the whole detail, and of what is left of it without the shared patterns."""
+        whole = self._first.detail[rows] @ self._second.detail.T
+        shared = self._shared[rows], self._other_shared
+        norms = (np.sqrt(np.maximum(1 - (part**2).sum(axis=1), _EPSILON)) for part in shared)
+        return whole, (whole - shared[0] @ shared[1].T) / np.outer(*norms)
+
+    def of(self, rows: Sequence[int]) -> Iterator[np.ndarray]:
+        """For each thumbnail at these positions, the others like it, the most similar first."""
+        for start in range(0, len(rows), _BLOCK):
+            block = list(rows[start : start + _BLOCK])
+            for row, whole, rest in zip(block, *self._correlations(block), strict=True):
+                alike = (whole > self._likeness) & (rest > self._likeness)
+                for column in _nearest(np.where(alike, 0, whole), self._likeness):
+                    alike[column] = _is_shifted(
+                        self._first.blurred[row], self._second.blurred[column]
+                    )
+                columns = np.flatnonzero(alike)
+                yield columns[np.argsort(-whole[columns], kind="stable")]
+
+
+def originals(thumbnails: Thumbnails, others: Thumbnails, likeness: float) -> dict[int, int]:
+    """For each thumbnail that is like any of the `others`, the position of the most similar."""
     if not len(others):
         return {}
-    pairs = _alike(_Pictures(thumbnails), _Pictures(others), likeness)
-    return {row: int(columns[0]) for row, columns in pairs if len(columns)}
+    alike = Copies(thumbnails, likeness, others).of(range(len(thumbnails)))
+    return {row: int(columns[0]) for row, columns in enumerate(alike) if len(columns)}
 
 
-def clusters(
-    thumbnails: Sequence[np.ndarray | None], groups: Sequence[str | None], likeness: float
-) -> np.ndarray:
+def clusters(thumbnails: Thumbnails, groups: Sequence[str | None], likeness: float) -> np.ndarray:
     """A number from 0 for each picture, shared along chains of likeness and of named groups."""
     first: dict[str, int] = {}
     leader = np.array([first.setdefault(g, row) if g else row for row, g in enumerate(groups)], int)
-    pictures = _Pictures(thumbnails)
-    for row, columns in _alike(pictures, pictures, likeness):
+    for row, columns in enumerate(Copies(thumbnails, likeness).of(range(len(thumbnails)))):
         if (leader[columns] != leader[row]).any():
             joined = leader[[row, *columns]]
             leader[np.isin(leader, joined)] = joined.min()

@@ -29,6 +29,11 @@ class Check:
     event: str | None = None
 
 
+def thumbnail_of(image: np.ndarray) -> np.ndarray:
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    return cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+
+
 def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, Check]:
     photo = catalogue.load(entry, side)
     labels, shape = catalogue.annotate(entry, photo), photo.image.shape[:2]
@@ -50,8 +55,7 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
         saliency_png=None if labels.saliency is None else to_png(labels.saliency * np.uint8(255)),
         depth=None if depth is None else np.where(np.isfinite(depth) & (depth > 0), depth, 0),
     )
-    grey = cv2.cvtColor(photo.image, cv2.COLOR_RGB2GRAY)
-    thumbnail = cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
+    thumbnail = thumbnail_of(photo.image)
     return sample, Check(entry.id, None, thumbnail, pixels, sample.scene, sample.event)
 
 
