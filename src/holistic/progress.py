@@ -57,9 +57,14 @@ def step(fraction: float, title: str | None = None) -> Iterator[None]:
     piece.listener(piece.title, _take(piece, 1.0))
 
 
+def advance(fraction: float) -> None:
+    """A further fraction of the current step is done."""
+    if piece := _current.get():
+        piece.listener(piece.title, _take(piece, fraction))
+
+
 def track(items: Collection[Item], fraction: float = 1.0) -> Iterator[Item]:
     """The items of a loop that is that fraction of the current step."""
     for item in items:
         yield item
-        if piece := _current.get():
-            piece.listener(piece.title, _take(piece, fraction / len(items)))
+        advance(fraction / len(items))

@@ -117,6 +117,18 @@ class Project:
         hint = "; without them it can only serve in a cascade" if kind == "mask" else ""
         raise InputError(f"the data set {name} has no {kind} labels{hint}")
 
+    def unscored_photos(self, name: str, kind: str) -> int:
+        """How many photos would be scored if they had labels of one `kind`."""
+        catalogue = self.catalogue(name)
+        lacking = [*catalogue.unlabelled, *(e for e in catalogue.entries if not e.has(kind))]
+        labelled_parts = {entry.split for entry in catalogue.entries if entry.has(kind)}
+        scored = {"val"} if self.validating else {"test"}
+        if not scored & labelled_parts:  # In folds, any photo can be scored.
+            return sum(entry.split != "boxes" for entry in lacking)
+        if "val" not in labelled_parts:  # The validation photos may have become the test photos.
+            scored.add("val")
+        return sum(entry.split in scored for entry in lacking)
+
     def is_standard(self, name: str) -> bool:
         """Whether it is a packaged data set, read and scored as it was for published figures."""
         preset = packaged()["datasets"].get(name)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import logging
+import math
 import shutil
 import tarfile
 import zipfile
@@ -14,11 +15,20 @@ import pooch
 from tqdm import tqdm
 
 from holistic.errors import InputError
+from holistic.progress import advance, step
 from holistic.store.atomic import atomic
 
 _RETRIES = 2
 
 log = logging.getLogger(__name__)
+
+
+class _Bar(tqdm):
+    """It moves the job's own progress too."""
+
+    def update(self, n: float | None = 1) -> bool | None:
+        advance((n or 0) / (self.total or math.inf))
+        return super().update(n)
 
 
 def _archive(source: Mapping[str, str], folder: Path, progress: TextIO | None) -> Path:
@@ -29,7 +39,7 @@ def _archive(source: Mapping[str, str], folder: Path, progress: TextIO | None) -
     fetcher = pooch.create(
         folder, "", registry={path.name: checksum}, urls={path.name: url}, retry_if_failed=_RETRIES
     )
-    bar = tqdm(
+    bar = _Bar(
         desc=path.name, total=1, unit="B", unit_scale=True, file=progress, disable=not progress
     )
     try:
@@ -80,7 +90,10 @@ def download(
         return
     if not sources:
         raise InputError(f"{name} has no public source; put its files in {folder}")
-    archives = [_archive(source, folder.parent / "archives" / name, progress) for source in sources]
+    archives = []
+    for source in sources:
+        with step(1 / len(sources), f"downloading {name}"):
+            archives.append(_archive(source, folder.parent / "archives" / name, progress))
     with atomic(folder) as partial:
         for source, archive in zip(sources, archives, strict=True):
             try:

@@ -57,19 +57,18 @@ class JointReportJob(ReportJob):
         trained = self.images("checks", Check, members(self.roles, "train"))
         photos = ImageLabels.of(list(trained.values())).present.sum(axis=0).tolist()
         folds = len(self.paths("labellings"))
-        scored = f"scored on {len(of_best_model(self._outcomes))}"
+        scored = f"in {folds} folds" if folds > 1 else f"on {len(of_best_model(self._outcomes))}"
+        remarks = [self.settings["caption"], *unscored("all", self._outcomes)]
         summary = joint_summary(
-            f"{self.title}, trained on {len(trained)} photos and {scored}"
-            + (f" in {folds} folds" if folds > 1 else ""),
+            f"{self.title}, trained on {len(trained)} photos and scored {scored}",
             self._tables,
             dict(zip((category.name for category in self.classes), photos, strict=True)),
-            [
-                text
-                for text in [
-                    " ".join([self.settings["caption"], *unscored("all", self._outcomes)]).strip()
-                ]
-                if text
-            ],
+            list(filter(None, remarks)),
             FEATURE_SETS[self.wildcards.features].advice,
         )
-        write_summary(Path(self.output.summary_text).parent, summary, "worst", "The worst photos")
+        write_summary(
+            Path(self.output.summary_text).parent,
+            summary,
+            "worst",
+            "The worst photos: truth, separate tasks, joint model",
+        )

@@ -150,16 +150,6 @@ class Recipes:
     def _model(self, script: str, name: str, features: str, after: list[Recipe]) -> Recipe:
         return _recipe(script, after, config=self._project.recorded_settings(name, features))
 
-    def _unscored(self, name: str, kind: str) -> int:
-        """How many photos would be scored if they had labels of that kind."""
-        catalogue = self._project.catalogue(name)
-        labelled = {entry.split for entry in catalogue.entries if entry.has(kind)}
-        part = "val" if self._project.validating else "test"
-        # Without labelled test photos, the validation photos are scored, or else all in folds.
-        parts = {part, "val"} - labelled | {part} if part in labelled else None
-        photos = [*catalogue.unlabelled, *(e for e in catalogue.entries if not e.has(kind))]
-        return sum(e.split != "boxes" and (parts is None or e.split in parts) for e in photos)
-
     def _tables(
         self, script: str, name: str, features: str, sweep: bool = False, **more: Any
     ) -> Recipe:
@@ -170,7 +160,7 @@ class Recipes:
         names = sorted(set(datasets.values()))
         captions = sorted({project.catalogue(each).caption for each in names} - {""})
         for kind, dataset in datasets.items() if is_cascade else [("mask", name)]:
-            if count := self._unscored(dataset, kind):
+            if count := project.unscored_photos(dataset, kind):
                 captions.append(
                     f"Photos of {dataset} not scored, for want of a {kind} label: {count}."
                 )

@@ -6,6 +6,8 @@ from pathlib import Path
 from holistic.config.project import Project
 from holistic.config.targets import optional_files, result_files
 from holistic.datasets.shards import model_split
+from holistic.errors import InputError
+from holistic.store.atomic import remove_abandoned
 from holistic.store.cache import PhotoCache
 from holistic.store.parquet import read_metadata
 
@@ -15,7 +17,7 @@ Producer = Callable[[Path], Wildcards | None]
 
 
 def _is_current(project: Project, wildcards: Wildcards) -> bool:
-    """Beside the current shards or splits, others would count images twice in a query."""
+    """Beside the current shards, splits and rows, others would count images twice in a query."""
     name, features = wildcards["name"], wildcards["features"]
     if "dataset" in wildcards and wildcards["dataset"] not in project.tasks(name).values():
         return False
@@ -23,24 +25,28 @@ def _is_current(project: Project, wildcards: Wildcards) -> bool:
         return wildcards["shard"] in project.shards(wildcards.get("dataset", name), features)
     if (task := wildcards.get("task")) and task not in project.tasks(name):
         return False
-    if "split" in wildcards:
-        splits = project.splits(name, features, task)
-        return wildcards["split"].partition("-")[0] in (*splits, model_split(splits))
-    return True
+    try:
+        if "row" in wildcards:
+            project.row(name, features, wildcards["row"])
+        splits = project.splits(name, features, task) if "split" in wildcards else []
+    except InputError:  # It has no such row, or no such labels, any more.
+        return False
+    return not splits or wildcards["split"].partition("-")[0] in (*splits, model_split(splits))
 
 
 def remove_old_steps(project: Project, name: str, features: str, producer: Producer) -> None:
     """Remove intermediates of no rule, shard or split of today, and their share of the cache."""
     steps = project.result_folder(name, features) / "steps"
-    for path in list(steps.rglob("*.parquet")):
+    for path in list(steps.rglob("[!.]*.parquet")):
         wildcards = producer(path)
         if wildcards is None or not _is_current(project, wildcards):
             path.unlink()
+    remove_abandoned(steps.parent)
     for path in sorted(steps.rglob("*/"), reverse=True):
         if not any(path.iterdir()):
             path.rmdir()
     shared = project.results / name / features
-    checks = shared.glob("**/steps/*checks/*.parquet")
+    checks = shared.glob("**/steps/*checks/[!.]*.parquet")
     used = {key for path in checks for key in read_metadata(path).get("cached", [])}
     PhotoCache(shared / "cache").keep_only(used)
 

@@ -20,6 +20,7 @@ _FEW_PHOTOS = 10
 _WEAK_IOU = 60.0
 _OFTEN_CONFUSED = 0.15
 _STYLE = """<meta charset="utf-8"><style>
+.prose:has(.holistic) {max-width: 65vw}
 .holistic {font: 14px sans-serif; max-width: 70em}
 .holistic h2 {font-size: 1.4em; font-weight: bold; margin: 1em 0 0.3em}
 .holistic h3 {font-weight: bold; margin: 1em 0 0.3em}

@@ -1,10 +1,14 @@
 """Writes that either finish or leave nothing under the final name."""
 
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_ABANDONED_SECONDS = 600
+"""A newer partial file may belong to another run that is still going."""
 
 
 @contextmanager
@@ -35,6 +39,14 @@ def replacing_folder(path: Path) -> Iterator[Path]:
         if previous.exists() and not path.exists():
             previous.rename(path)
     shutil.rmtree(previous, ignore_errors=True)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Remove what killed processes were writing below a folder."""
+    for path in list(folder.rglob(".partial-*")):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def write_text(path: str | Path, text: str) -> None:

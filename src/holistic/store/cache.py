@@ -40,6 +40,6 @@ class PhotoCache:
         self.used.add(key)
 
     def keep_only(self, keys: Collection[str]) -> None:
-        for path in self._folder.glob("*.parquet"):
+        for path in self._folder.glob("[!.]*.parquet"):
             if path.stem not in keys:
                 path.unlink()
