@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -108,6 +109,8 @@ def predict(
     ] = False,
 ) -> None:
     """Label new images."""
+    # Arrow's own allocator reserves a gigabyte, which counts against a cluster's `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from holistic.cli.predict import predict_files
 
     if not predict_files(model, images, out, [tool.value for tool in export or ()], coco):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from holistic.datasets.photos import turn_for
 from holistic.errors import InputError
 from holistic.parallel import limit_libraries, thread_count, thread_map
 from holistic.pipeline.model import Model
@@ -37,7 +38,8 @@ def predict_files(
                 photo = model.read(path)
             except InputError as error:
                 return error
-            return output.save(path, photo.image, model.predict(photo))
+            with turn_for(photo.shape[0] * photo.shape[1]):
+                return output.save(path, photo.image, model.predict(photo))
 
         step = _PHOTOS_A_THREAD * thread_count()
         for start in range(0, len(paths), step):

@@ -97,8 +97,5 @@ def print_suggestions(
     # As bytes, so that any name reaches the next command as it is.
     sys.stdout.buffer.writelines(os.fsencode(paths[k]) + b"\n" for k in chosen)
     if len(chosen) < count:
-        print(
-            f"Only {len(chosen)} photos in {folder} are neither labelled nor copies",
-            file=sys.stderr,
-        )
+        print(f"The other photos in {folder} are labelled, or are copies", file=sys.stderr)
     return not pool.unlabelled or len(summaries) == len(listed)

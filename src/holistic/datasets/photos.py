@@ -3,9 +3,10 @@
 import functools
 import io
 import os
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -20,6 +21,8 @@ from holistic.errors import InputError
 from holistic.sample import working_image
 
 MAX_PIXELS = 80_000_000
+_HUGE_PIXELS = 40_000_000
+_HUGE_TURN = threading.Lock()
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "AVIF", "JPEG2000", "TGA", "QOI")
 """Pillow's others are not photos, and it would hand PostScript to another program."""
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -58,6 +61,11 @@ def _decoding(name: object) -> Iterator[None]:
     except Exception as error:
         cause = "its format is unknown" if isinstance(error, UnidentifiedImageError) else error
         raise InputError(f"{name}: cannot be decoded as an image ({cause})") from None
+
+
+def turn_for(pixels: int) -> AbstractContextManager[Any]:
+    """Threads take turns at huge photos, each of which needs most of a gigabyte at full size."""
+    return _HUGE_TURN if pixels > _HUGE_PIXELS else nullcontext()
 
 
 def _check_size(pixels: int) -> None:
@@ -137,27 +145,31 @@ def _deep_colours(file: BinaryIO) -> np.ndarray | None:
     return rgb_of_bands(Bands(samples, extra="alpha"))
 
 
+def _may_be_deep(picture: Image.Image, head: bytes, rgb: np.ndarray) -> bool:
+    """Pillow does not tell a colour file's depth. A PNG's is in its header."""
+    if picture.mode not in ("RGB", "RGBA"):
+        return False
+    if picture.format == "PNG":
+        return head[_PNG_DEPTH_OFFSET] == 16
+    return picture.format in ("PPM", "JPEG2000") and bool(rgb.max() <= _DARK)
+
+
 def _read_with_pillow(file: BinaryIO, head: bytes, side: int) -> Photo:
     with _picture(file) as picture:
         # The further frames of a camera's MPO file are previews, depth maps or a second eye.
         if picture.format not in ("MPO", "TIFF") and getattr(picture, "is_animated", False):
             raise ValueError("it has several frames; save each as a file of its own")
-        orientation = orientation_of(picture)
         width, height = size = picture.size
         if max(size) >= 4 * side:
             # JPEG can decode straight to a half, a quarter or an eighth of its size.
             shrink = max(size) / side
             picture.draft(None, (int(width / shrink) + 1, int(height / shrink) + 1))
-        rgb = rgb_of_picture(picture)
-        may_be_deep = picture.mode in ("RGB", "RGBA") and (
-            head[_PNG_DEPTH_OFFSET] == 16
-            if picture.format == "PNG"
-            else picture.format in ("PPM", "JPEG2000") and rgb.max() <= _DARK
-        )
-    del picture
-    if may_be_deep and (deep := _deep_colours(file)) is not None:
-        rgb = deep
-    return _photo(rgb, size, orientation, side)
+        with turn_for(picture.width * picture.height):
+            orientation = orientation_of(picture)
+            rgb = rgb_of_picture(picture)
+            if _may_be_deep(picture, head, rgb) and (deep := _deep_colours(file)) is not None:
+                rgb = deep
+            return _photo(rgb, size, orientation, side)
 
 
 def read_photo(path: Path, side: int, content: bytes | None = None) -> Photo:
@@ -175,8 +187,9 @@ def read_photo(path: Path, side: int, content: bytes | None = None) -> Photo:
             tiff = Tiff(file)
             _check_size(tiff.pixels)
             if not tiff.is_ordinary:
-                rgb = upright(rgb_of_bands(tiff.bands()), _valid_orientation(tiff.orientation))
-                return _photo(rgb, rgb.shape[1::-1], 1, side)
+                with turn_for(tiff.pixels):
+                    rgb = upright(rgb_of_bands(tiff.bands()), _valid_orientation(tiff.orientation))
+                    return _photo(rgb, rgb.shape[1::-1], 1, side)
         return _read_with_pillow(file, head, side)
 
 
