@@ -26,8 +26,8 @@ log = logging.getLogger(__name__)
 class _Bar(tqdm):
     """It moves the job's own progress too."""
 
-    def update(self, n: float | None = 1) -> bool | None:
-        advance((n or 0) / (self.total or math.inf))
+    def update(self, n: Any = 1) -> bool | None:
+        advance(n / (self.total or math.inf))
         return super().update(n)
 
 
