@@ -2,6 +2,7 @@
 
 import functools
 import io
+import os
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -108,9 +109,27 @@ def predict(
     ] = False,
 ) -> None:
     """Label new images."""
+    # Arrow's own allocator reserves a gigabyte, which counts against a cluster's `ulimit -v`.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from holistic.cli.predict import predict_files
 
     if not predict_files(model, images, out, [tool.value for tool in export or ()], coco):
+        raise typer.Exit(1)
+
+
+@command()
+def suggest(
+    photos: Annotated[Path, typer.Argument(help="A folder of photos, labelled or not.")],
+    count: Annotated[int, typer.Option(min=1, help="How many to choose.")],
+    model: Annotated[
+        Path | None, typer.Option(help="A model folder. Photos that it doubts are preferred.")
+    ] = None,
+    configfile: ConfigOption = None,
+) -> None:
+    """Print the photos to label next, the most useful first."""
+    from holistic.cli.suggest import print_suggestions
+
+    if not print_suggestions(photos, count, model, configfile):
         raise typer.Exit(1)
 
 
