@@ -163,6 +163,20 @@ def test_a_mask_labels_only_its_own_photo(root):
     assert "no image for masks/a/view0.png" in opened.notes
 
 
+def test_a_class_list_for_each_photo_must_be_the_same(root):
+    save_photos(root, VIEWS, "{name}_json/img.png")
+    save_masks(root, VIEWS, "{name}_json/label.png")
+    save_masks(
+        root, VIEWS, "{name}_json/label_viz.png", lambda v: v.photo // 2 + COLOURS[v.mask] // 2
+    )
+    for view in VIEWS:
+        write(root / f"{view.name}_json/label_names.txt", "_background_\npond\nhut")
+    assert Opened(root).check(VIEWS, by_name=False).names[1:] == ["pond", "hut"]
+    write(root / "view3_json/label_names.txt", "_background_\nhut\npond")
+    with pytest.raises(InputError, match="one mask value would mean two classes"):
+        recognise(root)
+
+
 def test_names_that_are_not_utf_8(root):
     save_photos(root, VIEWS, "images/caf\udce9 {name}.jpg")
     save_masks(root, VIEWS, "masks/caf\udce9 {name}.png")

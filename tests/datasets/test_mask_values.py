@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 import tifffile
 from PIL import Image
-from scenery import COLOURS, Opened, save_masks, save_photos, views, write
+from scenery import COLOURS, Opened, coco, save_masks, save_photos, views, write
 
 from holistic.cli.evaluate import evaluate_on
 from holistic.datasets.shards import entries_fingerprint
 from holistic.errors import InputError
-from projects import save
+from projects import save, write_json
 
 VIEWS = views()
 GREYS = np.array([0, 127, 255], np.uint8)
@@ -90,6 +90,16 @@ def test_one_class(root, suffix, paint, classes):
     if classes:
         write(root / "classes.csv", classes)
     Opened(root).check(VIEWS, by_name=False, slack=0.003, expected=lambda view: view.mask > 0)
+
+
+def test_black_and_white_answers_for_a_drawn_data_set(root, monkeypatch):
+    content = coco(VIEWS)
+    write_json(root / "labels.json", content | {"annotations": content["annotations"][::2]})
+    monkeypatch.chdir(root.parent)
+    write_json(root.parent / "config/config.yaml", {"datasets": {"own": Opened(root).entry}})
+    save_masks(root.parent, VIEWS, "answers/{name}.png", lambda view: view.mask == 1)
+    evaluate_on(root.parent / "answers", "own", root.parent / "scores", None)
+    assert pd.read_parquet("scores/segmentation.parquet").value.min() in (1, 100)
 
 
 def test_a_page_a_class(root):

@@ -87,6 +87,22 @@ def test_split_folders_beat_recorded_folds(root):
     assert (opened.held_out, folds(opened)) == (["test/images/view5"], [None] * 6)
 
 
+def test_sheets_that_come_after_init(root):
+    write(root.parent / "folds.csv", "id,fold\nview0,0\nview1,1")
+    entry = Opened(root).entry | {"recorded_folds": str(root.parent / "folds.csv")}
+    write(root / "splits.csv", "id,split\nview1,test")
+    write(root / "scenes.csv", "id,scene\nview1,lake")
+    opened = Opened(root, entry)
+    assert opened.held_out == ["view1"]
+    assert "add `scenes: scenes.csv`" in opened.notes
+
+
+def test_a_sheet_in_each_folder(root):
+    for k in range(2):
+        write(root / f"day{k}/boxes.csv", f"id,class,x,y,w,h\nview{k},hut,1,1,5,5")
+    assert [len(e.boxes or []) for e in Opened(root).catalogue.entries[:3]] == [1, 1, 0]
+
+
 def test_rows_of_deleted_photos_label_no_namesake(tmp_path):
     root = tmp_path / "own"
     save_photos(root, VIEWS[:2], "images/b/{name}.jpg")

@@ -137,6 +137,17 @@ def test_labelme_points_masks_groups_and_holes(root):
     assert opened.sample(FIRST).boxes.corners[0].tolist() == [0, 0, 40, 20]
 
 
+@pytest.mark.parametrize("stored", [False, True])
+def test_labelme_on_a_turned_photo(root, stored):
+    exif = Image.Exif()
+    exif[274] = 6
+    save(root / "images/view0.jpg", np.rot90(FIRST.photo), exif=exif)
+    ring = [[y, WIDTH - x] if stored else [x, y] for x, y in FIRST.ring(2)]
+    size = {"imageHeight": WIDTH, "imageWidth": HEIGHT}
+    write_json(root / "view0.json", labelme(FIRST, [{"label": "hut", "points": ring}]) | size)
+    assert ((drawn(root) == "hut") == (FIRST.mask == 2)).all()
+
+
 def test_the_official_coco_layout(tmp_path):
     root = tmp_path / "own"
     save_photos(root, VIEWS, "{part}2017/{name}.jpg")

@@ -91,7 +91,7 @@ def _answers(
         references[path] = clean(below(path, folder).removesuffix(path.name) + name)
     # JPEG files beside other label pictures are previews.
     exact = {path: name for path, name in references.items() if not is_jpeg(path)} or references
-    if len(own_masks) == len(masks):
+    if masks and len(own_masks) == len(masks):  # It is the data set's own folder of masks.
         return own_masks
     return Matcher(files).pair(exact, problems, strict=False)
 
@@ -105,7 +105,7 @@ def _folder_judge(
     if missing := [entry.id for entry in entries if entry.id not in paired]:
         problems.append(f"no label image for {some(missing)}")
     refuse(f"{folder} cannot be scored", problems)
-    survey, answers = Survey(folder), [paired[entry.id] for entry in entries]
+    survey, answers = Survey(folder, predictions=True), [paired[entry.id] for entry in entries]
     if listed := side_files(survey, with_classes=True).get("classes"):
         legend = read_legend(
             answers, survey, {"classes": listed, "unpainted": options.get("unpainted")}

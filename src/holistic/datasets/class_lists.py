@@ -14,7 +14,7 @@ from holistic.errors import InputError, refuse
 # fmt: off
 LIST_NAMES = (
     "classes", "classdict", "labelmap", "labelcolors", "labelcolours", "classnames",
-    "labelclassdict", "classdictseg", "id2label", "labels",
+    "labelclassdict", "classdictseg", "id2label", "labelnames", "labels",
 )
 CITYSCAPES = {
     7: "road", 8: "sidewalk", 11: "building", 12: "wall", 13: "fence", 17: "pole",

@@ -7,7 +7,15 @@ from pathlib import Path
 from holistic.datasets.catalogue import Entry, Options
 from holistic.datasets.files import some
 from holistic.datasets.matching import Matcher
-from holistic.datasets.names import LABEL_ENDING, below, clean, image_id, split_named, split_of
+from holistic.datasets.names import (
+    LABEL_ENDING,
+    as_list,
+    below,
+    clean,
+    image_id,
+    split_named,
+    split_of,
+)
 from holistic.datasets.survey import MASK_SUFFIXES, Survey
 from holistic.datasets.walking import IMAGE_SUFFIXES, is_stray
 from holistic.errors import InputError
@@ -66,8 +74,7 @@ def _folders(root: Path, name: str) -> dict[Path, str]:
 
 def _pictures(survey: Survey, options: Options, key: str) -> list[dict[Path, _Picture]]:
     """Those in each of the folders that the config's `key` names."""
-    names = options.get(key, key)
-    names = [names] if isinstance(names, str) else names
+    names = as_list(options.get(key, key))
     suffixes: Collection[str] = IMAGE_SUFFIXES if key == "images" else MASK_SUFFIXES
     pattern = options.get({"images": "image_names", "masks": "mask_names"}.get(key, ""))
     groups = []

@@ -1,5 +1,6 @@
 """Masks, depth and saliency images as labelling tools write them."""
 
+import logging
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,10 @@ from holistic.sample import MAX_CLASSES, VOID
 _WHITE = 255
 
 
+class _PagesError(InputError):
+    """The file was decoded, so another decoder would not help."""
+
+
 def is_jpeg(path: Path) -> bool:
     return path.suffix.lower() in (".jpg", ".jpeg", ".jfif")
 
@@ -23,7 +28,9 @@ def _stacked(pages: list[np.ndarray], path: Path) -> np.ndarray:
     for number, page in enumerate(pages, 1):
         painted = page > 0
         if painted.any() and page[painted].min() != page.max():
-            raise InputError(f"{path}: has several pages, and page {number} is not black and white")
+            raise _PagesError(
+                f"{path}: has several pages, and page {number} is not black and white"
+            )
         values[painted if page.ndim == 2 else painted.any(axis=2)] = number
     return values
 
@@ -37,7 +44,7 @@ def _pages(picture: Image.Image, path: Path) -> list[np.ndarray]:
                 len(pages) == MAX_CLASSES - 1
                 or (len(pages) + 1) * size[0] * size[1] > 4 * MAX_PIXELS
             ):
-                raise InputError(f"{path}: has too many pages for a mask")
+                raise _PagesError(f"{path}: has too many pages for a mask")
             pages.append(np.asarray(page))
     picture.seek(0)
     return pages
@@ -77,6 +84,8 @@ def _array(path: Path) -> np.ndarray:
     """A NumPy file, or a TIFF of a type that Pillow lacks, such as 64-bit integers."""
     import tifffile
 
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+
     try:
         if path.suffix.lower() == ".npy":
             source = np.load(path, mmap_mode="r")
@@ -105,9 +114,7 @@ def _stored(path: Path, content: bytes | None = None) -> tuple[np.ndarray, np.nd
             orientation = orientation_of(picture)
             pixels, palette = _decoded(picture, path)
     except InputError as error:
-        if path.suffix.lower() not in (".tif", ".tiff") or "page" in str(error).removeprefix(
-            str(path)
-        ):
+        if path.suffix.lower() not in (".tif", ".tiff") or isinstance(error, _PagesError):
             raise
         return _array(path), None
     return upright(pixels, orientation), palette

@@ -1,7 +1,7 @@
 """What the values and colours of masks mean: from a class list, or from the masks."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -85,6 +85,13 @@ class Legend:
             f"{path}: has {unknown.sum()} {'value' if by_value else 'colour'}(s) that no class has "
             f"({shown})" + ("; JPEG blurs masks, so export them as PNG" if is_jpeg(path) else "")
         )
+
+    def remarks(self) -> Iterator[str]:
+        """What was assumed of the masks."""
+        if self.instances:
+            yield "mask values number the objects of one class; if not, set `mask_values: classes`"
+        if self.soft:
+            yield "the masks have soft edges, whose pixels go to the nearest class that meets there"
 
     def regrouped(self, classes: list[Category], lookup: np.ndarray) -> "Legend":
         """For other `classes`, among which `lookup` gives each present position's new one."""

@@ -13,6 +13,7 @@ from holistic.datasets import class_folders, demo, make3d, msrc, own, voc
 from holistic.datasets.catalogue import Annotation, Catalogue, Entry, Options
 from holistic.datasets.files import some
 from holistic.datasets.masks import boxes_of_components, is_background
+from holistic.datasets.names import as_list
 from holistic.datasets.photos import Photo
 from holistic.datasets.sidecars import with_boxes, with_recorded_folds, with_scenes, with_splits
 from holistic.errors import InputError, refuse
@@ -114,17 +115,30 @@ def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
     return entries
 
 
+def _with_later_sheets(root: Path, options: Options, notes: list[str]) -> Options:
+    """`init` records folds only where it finds no split, so a `splits.csv` beside them is news."""
+    if "recorded_folds" in options and "splits" not in options and (root / "splits.csv").exists():
+        options = {**options, "splits": "splits.csv"}
+    for key in ("classes", "splits", "scenes", "boxes"):
+        is_meant = key != "classes" or "masks" in options
+        if is_meant and key not in options and (root / f"{key}.csv").exists():
+            notes.append(f"{key}.csv is not read; add `{key}: {key}.csv` to the config to use it")
+    return options
+
+
 def open_dataset(options: Options) -> Catalogue:
+    """The listing of a data set, from its keys in the config with its `name` and `path`."""
     root = Path(options["path"])
     if options["format"] != "demo" and not root.is_dir():
         hint = f"; the target {options['name']}_download fetches it" if "sources" in options else ""
         raise InputError(f"{root}: the folder of the data set {options['name']} is not there{hint}")
     catalogue = _READERS.get(options["format"], own.catalogue)(root, options)
+    options = _with_later_sheets(root, options, catalogue.notes)
     if "boxes" in options and not catalogue.classes:
         raise InputError(f"{root}: has boxes but no masks; segmentation is learned from masks")
     for key, apply in (("splits", with_splits), ("scenes", with_scenes), ("boxes", with_boxes)):
-        if key in options:
-            catalogue = apply(catalogue, root / options[key])
+        for name in as_list(options.get(key, [])):
+            catalogue = apply(catalogue, root / name)
     if "recorded_folds" in options:
         catalogue = with_recorded_folds(catalogue, Path(options["recorded_folds"]))
     classes, lookup = _regroup(catalogue.classes, options)

@@ -57,6 +57,11 @@ def by_id(paths: Iterable[Path], root: Path, problems: list[str]) -> dict[str, P
     return found
 
 
+def as_list(names: str | list[str]) -> list[str]:
+    """The value of a config key that takes one path or several."""
+    return [names] if isinstance(names, str) else names
+
+
 def words(name: str) -> list[str]:
     """The runs of letters in a name, in lower case."""
     return re.findall(r"[^\W\d_]+", name.casefold())

@@ -25,14 +25,14 @@ Format = Literal[
     "voc",
     "yolo",
 ]
-Folders = Text | Annotated[list[Text], Field(min_length=1)]
+Paths = Text | Annotated[list[Text], Field(min_length=1)]
 
 
 class DatasetOptions(Section):
     format: Format | None = setting(None, "the layout of its files")
     path: Text | None = setting(None, "its folder; by default `<data_dir>/<name>`")
-    images: Folders | None = setting(None, "the folder of photos, or several; `*` is any folder")
-    masks: Folders | None = setting(None, "the folder of masks, or one for each folder of photos")
+    images: Paths | None = setting(None, "the folder of photos, or several; `*` is any folder")
+    masks: Paths | None = setting(None, "the folder of masks, or one for each folder of photos")
     image_names: Text | None = setting(None, "the names of photos, such as `*_sat`")
     mask_names: Text | None = setting(None, "the names of masks, such as `*_labelIds` or `*.png`")
     mask_values: Literal["classes", "instances"] | None = setting(
@@ -53,10 +53,10 @@ class DatasetOptions(Section):
         None, "for `run_lengths`: whether runs follow `columns` or `rows`"
     )
     classes: Text | None = setting(None, "the class list, or `cityscapes`")
-    splits: Text | None = setting(None, "a CSV file of splits, folds or groups")
+    splits: Paths | None = setting(None, "a CSV file of splits, folds or groups")
     recorded_folds: Text | None = setting(None, "the folds that `init` dealt")
-    scenes: Text | None = setting(None, "a CSV file of scene types")
-    boxes: Text | None = setting(None, "a CSV file of boxes")
+    scenes: Paths | None = setting(None, "a CSV file of scene types")
+    boxes: Paths | None = setting(None, "a CSV file of boxes")
     saliency: Text | None = setting(None, "the folder of saliency masks")
     depth: Text | None = setting(None, "the folder of depth images")
     depth_scale: Positive | None = setting(None, "metres a stored unit of depth")

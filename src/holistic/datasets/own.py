@@ -155,6 +155,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
         masks = {e.files["image"]: e.files["mask"] for e in own if e.has("mask")}
     else:
         photos, masks, parts = drawn_photos(survey, options)
+        if not isinstance(options.get("images", ""), str):
+            raise InputError(f"{root}: only the format folders takes a list as `images`")
         base = root / options.get("images", "")
         if "images" in options:
             hidden = set(survey.files()) - set(photos)
@@ -177,9 +179,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
         if mask := masks.get(entry.files["image"]):
             claims.setdefault(key, []).insert(0, Claim("folders", mask))
     settled = settle(claims, root, options, problems, notes)
-    if options["format"] != "folders" and (
-        unread := [str(c.source) for c in settled.values() if not c.drawing]
-    ):
+    unread = [str(claim.source) for claim in settled.values() if not claim.drawing]
+    if unread and options["format"] != "folders":
         problems.append(
             f"{some(unread, 3)} look like masks, which {options['format']} does not read; "
             "remove them, or run `holistic init --format folders`, which reads both"
@@ -188,8 +189,10 @@ def catalogue(root: Path, options: Options) -> Catalogue:
     for key, fields in listed_splits(survey, matcher, entries, problems, notes).items():
         entries[key] = replace(entries[key], **fields)
     stems = {entry.files["image"].stem for entry in own} if others else set()
-    strays = {e.id for e in others if e.files["image"].stem in stems}  # Previews, or copies.
+    strays = {e.id for e in others if e.files["image"].stem in stems}
     kept = [_grouped(e) for e in entries.values() if e.inline or e.id not in strays]
+    if left := sorted(strays - {entry.id for entry in kept}):
+        notes.append(f"taken for previews or copies of photos with the same names: {some(left)}")
     return _finished(replace(listing, entries=kept), exports, survey, options)
 
 
@@ -222,8 +225,9 @@ def _finished(
         position,
         VOID if ignores else position.get("background", VOID),
         width,
-        options.get("label_frame"),
+        None if masks else options.get("label_frame"),  # Beside masks, it speaks of those.
     )
+    listing.notes.extend(legend.remarks())
     listing.notes.extend(remarks(drawings, files, width))
     if masks and drawings:
         listing.notes.append(f"{len(masks)} photos have masks, and {len(drawings)} have drawings")

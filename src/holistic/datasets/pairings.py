@@ -200,6 +200,9 @@ def _can_join(route: Route, other: Route) -> bool:
 
 
 def is_side_product(reading: Reading) -> bool:
+    """Whether its names suggest objects, previews or another copy, rather than the classes."""
+    if next(iter(reading.masks.values())).suffix == ".npy":
+        return True
     own = set(words(str(reading.keys["masks"]))) - set(words(str(reading.keys["images"])))
     return bool(SIDE_PRODUCT.search(" ".join([*own, reading.keys.get("mask_names", "")])))
 

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from holistic.datasets.class_lists import LIST_NAMES, read_class_list
 from holistic.datasets.names import below
@@ -28,10 +29,25 @@ def _is_class_list(path: Path) -> bool:
         return False
 
 
-def side_files(survey: Survey, with_classes: bool) -> dict[str, str]:
+def _namesakes(paths: list[Path]) -> list[Path]:
+    """The first, and its like in other folders, such as one for each split."""
+    return [p for p in paths if (p.name, len(p.parts)) == (paths[0].name, len(paths[0].parts))]
+
+
+def side_files(survey: Survey, with_classes: bool) -> dict[str, Any]:
     """Config keys for those that are there."""
-    found = {key: _named(survey, {".csv", ".tsv"}, names) for key, names in _SHEETS.items()}
+    found = {
+        key: _namesakes(_named(survey, {".csv", ".tsv"}, names)) for key, names in _SHEETS.items()
+    }
     if with_classes:
-        lists = _named(survey, {".csv", ".tsv", ".txt", ".json"}, LIST_NAMES)
-        found = {"classes": list(filter(_is_class_list, lists))} | found
-    return {key: below(paths[0], survey.root) for key, paths in found.items() if paths}
+        named = _named(survey, {".csv", ".tsv", ".txt", ".json"}, LIST_NAMES)
+        lists = _namesakes(list(filter(_is_class_list, named)))
+        for other in lists[1:]:
+            if read_class_list(other) != read_class_list(lists[0]):
+                raise InputError(
+                    f"{lists[0]} and {other} differ, so one mask value would mean two classes; "
+                    "export all masks with one class list, or use the tool's own files"
+                )
+        found = {"classes": lists[:1]} | found
+    keys = {key: [below(path, survey.root) for path in paths] for key, paths in found.items()}
+    return {key: names if len(names) > 1 else names[0] for key, names in keys.items() if names}

@@ -147,7 +147,7 @@ def with_boxes(catalogue: Catalogue, path: Path) -> Catalogue:
     position = {str(category.index): k for k, category in enumerate(catalogue.classes)}
     position |= {category.name.casefold(): k for k, category in enumerate(catalogue.classes)}
     columns = {"class": ("label", "category", "classname", "labelname"), **_SIDES, "difficult": ()}
-    by_id: dict[str, list[Any]] = {entry.id: [] for entry in catalogue.entries}
+    by_id: dict[str, list[Any]] = {e.id: list(e.boxes or []) for e in catalogue.entries}
     for name, row in _matched(catalogue, path, columns, needed=6):
         if (label := position.get(row["class"].casefold())) is None:
             catalogue.problems.append(f"{row.place}: '{row['class']}' is not one of the classes")

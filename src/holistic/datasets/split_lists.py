@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -42,8 +43,9 @@ def _resolved(name: str, folder: Path, prefix: str, root: Path) -> Path | None:
             if start and not place_of("/".join(parts[start:])):
                 break  # What is left, such as `images`, no longer says which photos are meant.
             for base in (folder, root):
-                if (path := base.joinpath(*parts[start:])).exists():
-                    return path
+                with suppress(OSError):  # The name may be too long for a file's.
+                    if (path := base.joinpath(*parts[start:])).exists():
+                        return path
     return None
 
 
@@ -55,8 +57,6 @@ def _from_yaml(
     notes: list[str],
 ) -> Iterator[tuple[Path, str, set[str]]]:
     for path, content in data_files(survey).items():
-        if "names" not in content and "nc" not in content:
-            continue
         if content.get("val") == content.get("train"):  # YOLO demands a `val`, so people repeat.
             content = {key: value for key, value in content.items() if key != "val"}
         for split in _PRECEDENCE:

@@ -21,13 +21,14 @@ _OTHER_SUFFIXES = frozenset({".mat", ".zip"})
 class Survey:
     """The files below `root` that can be photos or labels.
 
-    `cache` is a file in `<results>/<data set>/`. Results that lie inside the root are not listed.
+    `cache` is a file in `<results>/<data set>/`. Results that lie inside the root are not listed,
+    nor is what `predict` wrote, unless `predictions` are asked for.
     """
 
-    def __init__(self, root: Path, cache: str | None = None) -> None:
+    def __init__(self, root: Path, cache: str | None = None, predictions: bool = False) -> None:
         self.root = root
         self._cache = Path(cache) if cache else None
-        paths = walk(root, MASK_SUFFIXES | TEXT_SUFFIXES | _OTHER_SUFFIXES)
+        paths = walk(root, MASK_SUFFIXES | TEXT_SUFFIXES | _OTHER_SUFFIXES, predictions=predictions)
         results = self._cache.resolve().parents[1] if self._cache else None
         if results and root.resolve() in results.parents:
             inside = below(results, root.resolve()) + "/"

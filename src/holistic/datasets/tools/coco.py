@@ -56,7 +56,7 @@ def _with_view(drawings: list[Drawing], info: str) -> list[Drawing]:
     if "label studio" in info:
         return [replace(drawing, view="stretched") for drawing in drawings]
     if any(d.frame and overhangs(d, d.frame) and not overhangs(d, d.frame[::-1]) for d in drawings):
-        return [replace(drawing, view="upright") for drawing in drawings]
+        return [replace(drawing, view="misstated") for drawing in drawings]
     return drawings
 
 

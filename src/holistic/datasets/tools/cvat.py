@@ -73,7 +73,6 @@ def read(path: Path, content: Element, survey: Survey) -> Export:
             (f"{subset}/{name}", name) if subset else (name,),
             frame_from(image.get("height"), image.get("width")),
             outlines,
-            view="unknown",
             split=split_named(subset) or split_among(path.stem),
         )
         drawings.append(drawing)

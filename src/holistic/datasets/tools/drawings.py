@@ -59,10 +59,10 @@ class Drawing:
     """One photo's outlines, in a `frame` (height, width) if the file at `source` states one.
 
     `photo` holds the names that the file has for the photo, the most reliable first. `view` is
-    how the tool showed a photo that EXIF turns: `upright`, `unknown`, or `stretched` if the
-    coordinates are shares of the upright photo times the frame. A drawing without outlines shows
-    no object if it is `finished`, and else may not be labelled yet. Unless it has `objects`, an
-    outline holds all the pixels of a class.
+    how the tool showed a photo that EXIF turns: `upright`, `unknown`, upright in a frame that is
+    `misstated` as the stored size, or `stretched` if coordinates are shares of the upright photo
+    times the frame. A drawing without outlines shows no object if it is `finished`, and else may
+    not be labelled yet. Unless it has `objects`, an outline holds all the pixels of a class.
     """
 
     kinds: ClassVar = ("mask",)
@@ -70,7 +70,7 @@ class Drawing:
     photo: tuple[str, ...]
     frame: Size | None
     outlines: list[Outline]
-    view: Literal["upright", "unknown", "stretched"] = "upright"
+    view: Literal["upright", "unknown", "misstated", "stretched"] = "upright"
     split: str | None = None
     finished: bool = False
     objects: bool = True

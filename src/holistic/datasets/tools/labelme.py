@@ -67,7 +67,6 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
         (path.stem, str(content.get("imagePath") or path.stem)),
         frame_from(content.get("imageHeight"), content.get("imageWidth")),
         outlines,
-        view="upright",
         finished=True,
         holds_photo=bool(content.get("imageData")),
     )

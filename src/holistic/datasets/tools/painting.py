@@ -45,7 +45,7 @@ def _frame(drawing: Drawing, photo: Photo) -> Size:
         frame = photo.shape
     elif drawing.frame == stored and stored != photo.shape:
         # Some tools state the stored size of a turned photo, yet draw on it upright.
-        is_upright = drawing.view == "upright" or overhangs(drawing, stored)
+        is_upright = drawing.view == "misstated" or overhangs(drawing, stored)
         frame = photo.shape if is_upright and not overhangs(drawing, photo.shape) else stored
     else:
         frame = drawing.frame
@@ -111,6 +111,10 @@ def _trimmed(region: Region, frame: Size) -> Region | None:
     return Region(inside[top:bottom, left:right], max(x, 0) + left, max(y, 0) + top)
 
 
+def _layer(outline: Outline) -> tuple[bool, int]:
+    return outline.kind != "box", outline.layer
+
+
 def _upright_corners(corners: np.ndarray, frame: Size, orientation: int) -> np.ndarray:
     """Corners (boxes, 4) on the stored pixels, moved as `upright` moves the pixels."""
     height, width = frame
@@ -138,11 +142,15 @@ class Painter:
         stretched = drawing.frame if drawing.view == "stretched" else None
         scale = np.divide(frame, stretched or frame)[::-1]
         mask = np.full(frame, self.unpainted, np.uint8)
-        # Each pixel keeps the least rank that covers it, so no region need be kept for sorting.
-        rank = np.full(frame, np.inf)
-        layers = {n: k for k, n in enumerate(sorted({o.layer for o in drawing.outlines}))}
+        # The area of the shape on top at each pixel, so that no region is kept for sorting.
+        smallest = np.full(frame, mask.size, np.int32)
+        layer, covered = None, list[tuple[slice, slice]]()
         objects: dict[object, list[tuple[int, int, int, int, int, bool]]] = {}
-        for number, outline in enumerate(drawing.outlines):
+        for number, outline in enumerate(sorted(drawing.outlines, key=_layer)):
+            if _layer(outline) != layer:
+                layer = _layer(outline)
+                while covered:
+                    smallest[covered.pop()] = mask.size
             raster, label = outline.raster, self.position.get(class_key(outline.name), VOID)
             whole = (
                 raster.decode(frame) if raster else _traced(outline, frame, scale, self.line_width)
@@ -151,10 +159,10 @@ class Painter:
                 continue
             bottom, right = np.add(region.pixels.shape, (region.top, region.left))
             where = np.s_[region.top : bottom, region.left : right]
-            layer = -1 if outline.kind == "box" else layers[outline.layer]
-            own = np.count_nonzero(region.pixels) - layer * (mask.size + 1)
-            on_top = region.pixels & (rank[where] >= own)
-            np.copyto(rank[where], own, where=on_top)
+            covered.append(where)
+            area = np.count_nonzero(region.pixels)
+            on_top = region.pixels & (smallest[where] >= area)
+            np.copyto(smallest[where], area, where=on_top)
             # Inside a box without an outline, nobody said which pixels are the object.
             np.copyto(mask[where], VOID if outline.kind == "box" else label, where=on_top)
             parts = objects.setdefault((label, outline.group) if outline.group else number, [])
@@ -167,7 +175,7 @@ class Painter:
         frame = _frame(drawing, photo)
         with parsing(f"{drawing.source}, on {drawing.photo[0]}", "as a drawing"):
             mask, boxes = self._painted(drawing, frame)
-        assumed = self.label_frame or (None if drawing.view == "unknown" else "upright")
+        assumed = self.label_frame if drawing.view == "unknown" else "upright"
         if is_stored(mask, photo, f"{drawing.source}, on {drawing.photo[0]}", assumed):
             corners = _upright_corners(boxes.corners, frame, photo.orientation)
             mask = upright(mask, photo.orientation)

@@ -31,7 +31,7 @@ def data_files(survey: Survey) -> dict[Path, dict[str, Any]]:
     """The YAML files that describe a data set, with their content."""
     found = {}
     for path in survey.files({".yaml", ".yml"}):
-        if re.search(rb"(?m)^\W*(names|train) *:", path.read_bytes()):
+        if re.search(rb"(?m)^\W*(names|nc)\W?:", path.read_bytes()):
             content = read_yaml_as_text(path)
             if isinstance(content, dict):
                 found[path] = content
