@@ -67,6 +67,18 @@ def paper_graph(rng, coupling, neighbours=False, times=1):
     return unaries, edges, tables
 
 
+def potts_grid(rng, side, labels):
+    """Noisy evidence of square patches of one label, with a Potts table between neighbours."""
+    patch = np.arange(side) // 20
+    truth = rng.integers(labels, size=(patch[-1] + 1,) * 2)[patch][:, patch].ravel()
+    unaries = rng.normal(size=(side * side, labels)) + 1.5 * np.eye(labels)[truth]
+    node = np.arange(side * side).reshape(side, side)
+    across = np.column_stack([node[:, :-1].ravel(), node[:, 1:].ravel()])
+    down = np.column_stack([node[:-1].ravel(), node[1:].ravel()])
+    edges = np.vstack([across, down])
+    return unaries, edges, [np.eye(labels) - 1] * len(edges)
+
+
 def all_scores(unaries, edges, tables):
     """The score of every labelling, with an axis for each node."""
     labels = np.indices([len(unary) for unary in unaries])

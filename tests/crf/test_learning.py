@@ -1,12 +1,14 @@
+import itertools
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from scipy.optimize import approx_fprime
+from scipy.optimize import approx_fprime, minimize
+from scipy.special import logsumexp
 from sklearn.linear_model import LogisticRegression
 
 from graphs import paper_graph, small_graph
-from holistic.crf import Example, Graph, Template, TemplateBuilder, learn, solve
+from holistic.crf import HIDDEN, Example, Graph, Template, TemplateBuilder, learn, solve
 from holistic.crf.learning import Objective
 
 
@@ -101,3 +103,120 @@ def test_unknown_nodes_inform_nothing():
     changed[:2] = [50, -50]
     other = replace(example, template=replace(example.template, feature=changed))
     assert (learn([example], [1, 0]).weights == learn([other], [1, 0]).weights).all()
+
+
+def with_features(example, feature):
+    return replace(example, template=replace(example.template, feature=feature))
+
+
+@pytest.mark.parametrize("units", [(1e9, 1e9), (1e-9, 1e-9), (1e-8, 1e12)])
+def test_the_unit_of_a_feature_only_divides_its_weight(units):
+    rng, units = np.random.default_rng(6), np.array(units)
+    examples = [ring(rng) for _ in range(10)]
+    expected = learn(examples, [1, 0], lower=0, tolerance=1e-7).weights
+    scaled = [with_features(e, e.template.feature * units[e.template.weight]) for e in examples]
+    learned = learn(scaled, [1, 0] / units, l2=units**2, lower=0, tolerance=1e-7)
+    assert learned.weights * units == pytest.approx(expected, rel=0.01)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_the_unit_of_the_scores_changes_nothing(unit):
+    examples = [ring(np.random.default_rng(seed), repel=True) for seed in range(10)]
+    expected = learn(examples, [1, 0], lower=-1, tolerance=1e-7).weights
+    scaled = [
+        replace(with_features(e, unit * e.template.feature), loss=unit * e.loss) for e in examples
+    ]
+    learned = learn(scaled, [1, 0], l2=unit, lower=-1, epsilon=unit, tolerance=1e-7)
+    assert learned.weights == pytest.approx(expected, rel=0.01)
+
+
+def constrained(seed, penalty, offset=0.0, truth=(1, 1, 1, 1)):
+    """A ring of three labels in which neighbours may not be 0 and 2."""
+    rng, builder = np.random.default_rng(seed), TemplateBuilder()
+    labels = builder.nodes(4, 3)
+    builder.unary(labels, np.eye(3)[list(truth)] + rng.normal(size=(4, 3)), weight=0)
+    builder.unary(labels, offset)
+    builder.pairwise(labels, np.roll(labels, 1, axis=0), 1.0, weight=1)
+    builder.pairwise(labels[:, 0], np.roll(labels[:, 2], 1), penalty)
+    return Example(builder.build(), np.array(truth))
+
+
+@pytest.mark.parametrize(("penalty", "offset"), [(-1e12, 0), (-1e30, 1e20), (-np.inf, 0)])
+def test_huge_fixed_scores_are_constraints(penalty, offset):
+    expected = learn([constrained(seed, -60.0) for seed in range(10)], [1, 0], tolerance=1e-7)
+    examples = [constrained(seed, penalty, offset) for seed in range(10)]
+    learned = learn(examples, [1, 0], tolerance=1e-7)
+    assert learned.weights == pytest.approx(expected.weights, rel=0.01)
+    with pytest.raises(ValueError, match="truth is forbidden"):
+        learn([constrained(0, penalty, offset, truth=(2, 0, 1, 1))], [1, 0])
+
+
+def partly_observed_tree(rng):
+    """Five nodes of three labels, of which some are hidden and some of those narrowed down."""
+    builder, truth = TemplateBuilder(), np.full(5, rng.integers(3))
+    labels = builder.nodes(5, 3)
+    builder.unary(labels, np.eye(3)[truth] + rng.normal(size=(5, 3)), weight=0)
+    builder.pairwise(labels[1:], labels[rng.integers(np.arange(1, 5))], 1.0, weight=1)
+    allowed = (rng.random((5, 3)) < 0.6) | (np.eye(3)[truth] > 0)
+    truth = np.where(rng.random(5) < 0.6, HIDDEN, truth)
+    return Example(builder.build(), truth, rng.random(15), allowed.ravel())
+
+
+def enumerated_objective(examples, epsilon):
+    labellings = np.array(list(itertools.product(range(3), repeat=5)))
+    chosen = 3 * np.arange(5) + labellings
+    parts = []
+    for e in examples:
+        graphs = [e.template.at(weights) for weights in np.eye(2)]
+        features = np.array([[graph.score(labels) for graph in graphs] for labels in labellings])
+        agrees = np.where(e.truth == HIDDEN, e.allowed[chosen], labellings == e.truth).all(axis=1)
+        parts.append((features, e.loss[chosen].sum(axis=1), agrees))
+    return lambda w: (
+        epsilon
+        * sum(
+            logsumexp((features @ w + loss) / epsilon) - logsumexp(features[agrees] @ w / epsilon)
+            for features, loss, agrees in parts
+        )
+    )
+
+
+@pytest.mark.parametrize("epsilon", [1, 0.5])
+def test_hidden_nodes_are_summed_out(epsilon):
+    rng = np.random.default_rng(7)
+    examples = [partly_observed_tree(rng) for _ in range(8)]
+    exact, weights = enumerated_objective(examples, epsilon), np.array([0.7, 0.4])
+    value, gradients = Objective(examples, 2, epsilon, None)(weights, 1e-8, 100)
+    assert value == pytest.approx(exact(weights))
+    assert gradients.sum(axis=0) == pytest.approx(approx_fprime(weights, exact), abs=1e-4)
+    best = minimize(lambda w: exact(w) + w @ w / 2, [0, 0]).x
+    learned = learn(examples, [0, 0], epsilon=epsilon, tolerance=1e-9)
+    assert learned.weights == pytest.approx(best, abs=1e-3)
+
+
+def test_a_coupling_is_learned_through_hidden_nodes_but_not_through_deleted_ones():
+    examples = [replace(ring(np.random.default_rng(seed)), loss=None) for seed in range(30)]
+    hidden, deleted = (
+        learn(
+            [replace(e, truth=np.where(np.arange(8) % 2, e.truth, mark)) for e in examples],
+            [1, 0.1],
+        )
+        for mark in (HIDDEN, -1)
+    )
+    assert hidden.weights[1] > 1
+    assert deleted.weights[1] == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"truth": np.full(8, 0.5)}, "integers"),
+        ({"truth": np.full(8, -3)}, "one of its labels"),
+        ({"loss": np.zeros((8, 2))}, "must have shape"),
+        ({"loss": np.full(16, np.nan)}, "finite"),
+        ({"allowed": np.ones(16)}, "a mask"),
+        ({"truth": np.full(8, HIDDEN), "allowed": np.zeros(16, bool)}, "an allowed label"),
+    ],
+)
+def test_bad_examples_are_refused(change, message):
+    with pytest.raises(ValueError, match=message):
+        learn([replace(ring(np.random.default_rng(0)), **change)], [1, 0])

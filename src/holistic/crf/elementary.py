@@ -16,7 +16,8 @@ def exp(x: float) -> float:
     """Of `x` clipped to 300 either way, so that products do not overflow."""
     x = min(max(x, -300.0), 300.0)
     twos = np.floor(x / np.log(2) + 0.5)
-    rest, total = x - twos * np.log(2), 0.0
+    rest = x - twos * np.log(2)
+    total = 0.0
     for coefficient in _EXP_SERIES:
         total = total * rest + coefficient
     return total * np.int64(np.int64(np.int32(twos) + 1023) << 52).view(np.float64)
@@ -28,7 +29,8 @@ def log(x: float) -> float:
     bits = np.float64(x).view(np.int64)
     twos = (bits - _ROOT_HALF) >> 52
     rest = np.int64(bits - (twos << 52)).view(np.float64)
-    ratio, total = (rest - 1) / (rest + 1), 0.0
+    ratio = (rest - 1) / (rest + 1)
+    total = 0.0
     for coefficient in _LOG_SERIES:
         total = total * (ratio * ratio) + coefficient
     return total * ratio + np.int32(twos) * np.log(2)

@@ -11,29 +11,27 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from holistic.crf.beliefs import pass_messages
-from holistic.crf.graph import offsets_of, owners
-from holistic.crf.plan import Counts, make_plan
-from holistic.crf.template import Template
-from holistic.jit import kernel
-from holistic.parallel import thread_map
+from holistic.crf.examples import Example, checked, with_capped_constraints
+from holistic.crf.objective import MOST_SWEEPS, Objective
+from holistic.crf.plan import Counts
+from holistic.crf.template import FIXED
 
-_GRAPHS_A_TASK = 16
+__all__ = ["Example", "Learned", "Objective", "learn"]
+
 _SWEEPS_A_STEP = 5
 _MEMORY = 15
-_MOST_SWEEPS = 500
-
-
-@dataclass(frozen=True)
-class Example:
-    """A template, each node's true label, and optionally the loss of each label in one array.
-
-    A node whose truth is -1 is left out, with its edges.
-    """
-
-    template: Template
-    truth: np.ndarray
-    loss: np.ndarray | None = None
+"""How many past steps inform the inverse Hessian."""
+_LOOSEST_BELIEFS = 0.03
+_DAMPING = 3
+"""Where examples say nothing, a step changes a weight by at most `(1 + |weight|) / 3`."""
+_LEAST_CURVATURE = 1e-6
+_STEP_LENGTHS = 0.3 ** np.arange(8)
+_SUFFICIENT_DECREASE = 1e-4
+"""Armijo's condition: a step must gain this share of what its gradient predicts."""
+_CURVATURE_CONDITION = 1e-3
+"""A step informs the Hessian only if it flattened the slope by this share."""
+_USUAL_UNITS = (1e-4, 1e4)
+"""The constants above suit weights of these sizes. Others are rescaled."""
 
 
 @dataclass(frozen=True)
@@ -50,112 +48,47 @@ class Learned:
     seconds: np.ndarray
 
 
-@kernel
-def _scatter(
-    vector: np.ndarray, source: np.ndarray, feature: np.ndarray, target: np.ndarray, size: int
-) -> np.ndarray:
-    out = np.zeros(size)
-    for term in range(len(feature)):
-        out[target[term]] += feature[term] * vector[source[term]]
-    return out
-
-
-class _Summand:
-    """One example's share of the objective, with its messages."""
-
-    def __init__(self, example: Example, counts: Counts, weights: int) -> None:
-        template, truth = example.template, np.asarray(example.truth)
-        sizes = np.diff(template.offsets)
-        if truth.shape != sizes.shape or (truth >= sizes).any():
-            raise ValueError("an example's truth must give each node one of its labels, or -1")
-        if template.weight.max(initial=-1) >= weights:
-            raise ValueError(f"a potential uses weight {template.weight.max()} of only {weights}")
-        known = (truth >= 0)[owners(template.offsets)]
-        linked = known[template.pairs].all(axis=1)
-        kept = np.concatenate([known, linked])
-        renumbered, used = np.cumsum(kept) - 1, kept[template.target]
-        offsets, pairs = offsets_of(sizes[truth >= 0]), renumbered[template.pairs[linked]]
-        self.plan = make_plan(offsets, pairs, counts)
-        self.target = renumbered[template.target[used]].astype(np.uint32)
-        self.weight = (template.weight[used] % (weights + 1)).astype(np.uint32)
-        self.feature = template.feature[used]
-        chosen = np.zeros(offsets[-1], bool)
-        chosen[offsets[:-1] + truth[truth >= 0]] = True
-        self.observed = np.concatenate([chosen, chosen[pairs].all(axis=1)]).astype(float)
-        self.loss = np.zeros(len(self.observed))
-        if example.loss is not None:
-            self.loss[: offsets[-1]] = np.asarray(example.loss)[known]
-        self.shifts = self.tried = np.zeros(self.plan.shift_start[-1])
-
-
-class Objective:
-    """The soft maximum of score plus loss, less the truth's score, summed over examples."""
-
-    def __init__(
-        self, examples: Sequence[Example], weights: int, epsilon: float, counts: Counts
-    ) -> None:
-        if not epsilon > 0:
-            raise ValueError("epsilon must be positive")
-        self._summands = [_Summand(example, counts, weights) for example in examples]
-        self._epsilon = epsilon
-
-    def __call__(
-        self, weights: np.ndarray, tolerance: float, sweeps: int
-    ) -> tuple[float, np.ndarray]:
-        """The value, and each example's gradient, after improving a copy of the messages."""
-        padded = np.append(weights, 1.0)
-
-        def evaluate(item: _Summand) -> np.ndarray:
-            scores = _scatter(padded, item.weight, item.feature, item.target, len(item.loss))
-            beliefs, augmented = np.empty_like(scores), (scores + item.loss) / self._epsilon
-            item.tried = item.shifts.copy()
-            bound, _ = pass_messages(item.plan, augmented, item.tried, beliefs, tolerance, sweeps)
-            row = _scatter(
-                beliefs - item.observed, item.target, item.feature, item.weight, len(padded)
-            )
-            row[-1] = self._epsilon * bound - scores @ item.observed
-            return row
-
-        tasks = thread_map(
-            lambda start: [evaluate(s) for s in self._summands[start : start + _GRAPHS_A_TASK]],
-            range(0, len(self._summands), _GRAPHS_A_TASK),
-        )
-        rows = np.array([row for task in tasks for row in task]).reshape(-1, len(padded))
-        return float(rows[:, -1].sum()), rows[:, :-1]
-
-    def keep_messages(self) -> None:
-        """Resume from those of the last call. Those of a rejected step would mislead."""
-        for item in self._summands:
-            item.shifts = item.tried
-
-
 def _bounded_step(inverse: np.ndarray, gradient: np.ndarray, lowest: np.ndarray) -> np.ndarray:
     """The minimum of the quadratic model among steps of at least `lowest`, through its dual."""
     from scipy.optimize import nnls  # Slow to import, and inference does not need it.
 
-    step, bounded = -inverse @ gradient, np.isfinite(lowest)
+    step = -inverse @ gradient
+    bounded = np.isfinite(lowest)
     if (step >= lowest).all():
         return step
     root = np.linalg.cholesky(inverse[bounded][:, bounded])
-    pushes, _ = nnls(root.T, np.linalg.solve(root, (lowest - step)[bounded]))
-    return step + inverse[:, bounded] @ pushes
+    multipliers, _ = nnls(root.T, np.linalg.solve(root, (lowest - step)[bounded]))
+    return step + inverse[:, bounded] @ multipliers
 
 
 def _inverse_hessian(
-    rows: np.ndarray, penalty: np.ndarray, history: Sequence[tuple[np.ndarray, np.ndarray]]
+    rows: np.ndarray, diagonal: np.ndarray, history: Sequence[tuple[np.ndarray, np.ndarray]]
 ) -> np.ndarray:
     """BFGS updates of a first guess that costs nothing: the spread of the examples' gradients.
 
-    Their mean counts as one more, since a single example has no spread.
+    Their mean counts as one more, since a single example has no spread. `history` holds pairs of a
+    step and its change of the gradient.
     """
     count = max(len(rows), 1)
     spread = rows - rows.sum(axis=0) / count * (1 - count**-0.5)
-    inverse = np.linalg.inv(spread.T @ spread + np.diag(penalty + 1e-6))
+    inverse = np.linalg.inv(spread.T @ spread + np.diag(diagonal))
     for moved, change in history:
-        pushed, curvature = inverse @ change, moved @ change
-        half = ((1 + change @ pushed / curvature) * moved / 2 - pushed) / curvature
+        predicted = inverse @ change
+        curvature = moved @ change
+        half = ((1 + change @ predicted / curvature) * moved / 2 - predicted) / curvature
         inverse += np.outer(half, moved) + np.outer(moved, half)
     return inverse
+
+
+def _units(examples: Sequence[Example], weights: int, epsilon: float) -> np.ndarray:
+    """The size at which each weight's largest feature scores `epsilon`, or 1 if that is usual."""
+    largest = np.zeros(weights)
+    for example in examples:
+        template = example.template
+        learned = (template.weight != FIXED) & (template.weight < weights)
+        np.maximum.at(largest, template.weight[learned], np.abs(template.feature[learned]))
+    units = epsilon / np.where(largest > 0, largest, epsilon)
+    return np.where((units < _USUAL_UNITS[0]) | (units > _USUAL_UNITS[1]), units, 1.0)
 
 
 def learn(
@@ -169,51 +102,78 @@ def learn(
     tolerance: float = 1e-4,
     steps: int = 100,
 ) -> Learned:
-    """Minimise `Objective` plus `l2 / 2 * (weights - initial)**2`, with weights from `lower` up.
+    """Minimise `Objective` plus `l2 / 2 * (weights - initial)**2` (Hazan and Urtasun).
 
-    It has converged when the last step gained, and the next promises, about `tolerance` of the
-    objective or less.
+    Args:
+        examples: with hidden nodes the objective is not convex, so `initial` may matter.
+        initial: where the weights start and what they are pulled towards, (weights,).
+        l2: the strength of that pull, for all weights or for each.
+        lower: the least value, for all weights or for each.
+        epsilon: the temperature: 1 is a CRF's likelihood, and towards 0 a structured SVM.
+        counts: the counting numbers, as for `marginals`.
+        tolerance: it has converged when the last step gained, and the next is predicted to gain,
+            about this share of the objective or less.
+        steps: the most steps.
     """
-    began, centre = time.perf_counter(), np.array(initial, float)
-    penalty = np.broadcast_to(np.asarray(l2, float), centre.shape)
-    floor = np.broadcast_to(np.asarray(lower, float), centre.shape)
-    objective = Objective(examples, len(centre), epsilon, counts)
+    began = time.perf_counter()
+    start = np.array(initial, float)
+    if not 0 < epsilon < np.inf:
+        raise ValueError("epsilon must be positive")
+    if start.ndim != 1 or not np.isfinite(start).all() or not (np.asarray(l2) >= 0).all():
+        raise ValueError("initial must be a 1-D array of finite weights, and l2 not negative")
+    prepared = (with_capped_constraints(checked(e, len(start)), start, epsilon) for e in examples)
+    objective = Objective(prepared, len(start), epsilon, counts)
+    # From here on, each weight is measured in its unit.
+    units = _units(examples, len(start), epsilon)
+    centre = start / units
+    penalty = np.asarray(l2, float) * units**2
+    floor = np.asarray(lower, float) / units
+    belief_tolerance = min(_LOOSEST_BELIEFS, 3 * tolerance**0.5)
     sweeps = _SWEEPS_A_STEP
 
     def evaluate(weights: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        value, rows = objective(weights, min(0.03, 3 * tolerance**0.5), sweeps)
+        value, rows = objective(weights * units, belief_tolerance, sweeps)
+        rows = rows * units
         pull = penalty * (weights - centre)
         return value + pull @ (weights - centre) / 2, rows.sum(axis=0) + pull, rows
 
     weights = np.maximum(centre, floor)
     value, gradient, rows = evaluate(weights)
     history: list[tuple[np.ndarray, np.ndarray]] = []
-    trace, converged, gain = [(value, weights, time.perf_counter() - began)], False, np.inf
+    trace = [(value, weights * units, time.perf_counter() - began)]
+    converged = False
+    gain = np.inf
     for _ in range(steps):
         objective.keep_messages()
         # Few examples leave directions without spread. Damping keeps steps in them short.
-        damping = 3 * np.abs(gradient) / (1 + np.abs(weights))
-        inverse = _inverse_hessian(rows / epsilon**0.5, penalty + damping, history[-_MEMORY:])
+        damping = _DAMPING * np.abs(gradient) / (1 + np.abs(weights))
+        diagonal = penalty + damping + _LEAST_CURVATURE * min(epsilon, 1)
+        inverse = _inverse_hessian(rows / epsilon**0.5, diagonal, history[-_MEMORY:])
         step = _bounded_step(inverse, gradient, floor - weights)
-        promise, enough = -gradient @ step, tolerance * abs(value)
-        if converged := bool(promise <= enough and gain <= 3 * enough):
+        predicted_gain = -gradient @ step
+        negligible = tolerance * abs(value)
+        if converged := bool(predicted_gain <= negligible and gain <= 3 * negligible):
             break
         longest = 1 / max(1, np.abs(step).max() / (1 + np.abs(weights).max()))
-        for length in longest * 0.3 ** np.arange(8):
+        for length in longest * _STEP_LENGTHS:
             trial = np.maximum(weights + length * step, floor)
             new_value, new_gradient, rows = evaluate(trial)
-            if new_value < value - 1e-4 * length * promise:
+            if new_value < value - _SUFFICIENT_DECREASE * length * predicted_gain:
                 break
         else:
-            converged = bool(promise <= 10 * enough)
+            converged = bool(predicted_gain <= 10 * negligible)
             break
-        moved, change, gain = trial - weights, new_gradient - gradient, value - new_value
-        if length < 0.1 * longest or gain > 2 * length * promise:
+        moved = trial - weights
+        change = new_gradient - gradient
+        gain = value - new_value
+        if length < longest / 10 or gain > 2 * length * predicted_gain:
             # The messages lag so far behind that the gradient misleads.
-            sweeps = min(2 * sweeps, _MOST_SWEEPS)
-        elif moved @ change > -1e-3 * moved @ gradient:
+            sweeps = min(2 * sweeps, MOST_SWEEPS)
+        elif moved @ change > -_CURVATURE_CONDITION * moved @ gradient:
             history.append((moved, change))
-        weights, value, gradient = trial, new_value, new_gradient
-        trace.append((value, weights, time.perf_counter() - began))
+        weights = trial
+        value = new_value
+        gradient = new_gradient
+        trace.append((value, weights * units, time.perf_counter() - began))
     objectives, path, seconds = map(np.array, zip(*trace, strict=True))
-    return Learned(weights, converged, objectives, path, seconds)
+    return Learned(weights * units, converged, objectives, path, seconds)

@@ -7,6 +7,11 @@ from holistic.crf.plan import Plan
 from holistic.jit import vector_kernel
 
 _MEMORY = 8
+_SUFFICIENT_DECREASE = 1e-4
+"""Armijo's condition: a step must gain this share of what its gradient predicts."""
+_SHORTEST_STEP = 1e-6
+_LEAST_SHRINK = 0.1
+"""A rejected step shrinks to the minimum of a parabola, but by no more than this factor."""
 
 
 @vector_kernel
@@ -28,7 +33,9 @@ def _direction(
     plan: Plan, state: State, history: np.ndarray, curvature: np.ndarray, count: int
 ) -> np.ndarray:
     """The L-BFGS two-loop recursion over (step, change of gradient) pairs. Subtract the result."""
-    direction, shares, rates = state.gradient.copy(), np.empty(_MEMORY), state.rates
+    direction = state.gradient.copy()
+    shares = np.empty(_MEMORY)
+    rates = state.rates
     for age in range(count - 1, max(count - _MEMORY, 0) - 1, -1):
         slot = age % _MEMORY
         shares[slot] = _dot(history[slot, 0], direction) / curvature[slot]
@@ -71,39 +78,50 @@ def pass_messages(
     """
     state = initial_state(plan, scores)
     unaries = scores[: len(scores) - len(plan.entry_slot)].copy()
-    leaves, core = range(plan.settled), range(plan.settled, len(plan.batch_start) - 1)
+    leaves = range(plan.settled)
+    core = range(plan.settled, len(plan.batch_start) - 1)
     constant = pass_up(plan, state, leaves, shifts, unaries)
     bound = pass_up(plan, state, core, shifts, unaries.copy())
     pass_down(plan, state, core, beliefs)
-    history, curvature = np.empty((_MEMORY, 2, len(shifts))), np.empty(_MEMORY)
-    slopes, count, step = state.gradient, np.int64(0), 1.0
-    reach = 1 + _largest(scores[len(unaries) :])  # No message needs to move further at once.
+    history = np.empty((_MEMORY, 2, len(shifts)))
+    curvature = np.empty(_MEMORY)
+    gradient = state.gradient
+    count = np.int64(0)
+    step = 1.0
+    longest_move = 1 + _largest(scores[len(unaries) :])
     for _ in range(sweeps):
-        if _largest(slopes) <= tolerance:
+        if _largest(gradient) <= tolerance:
             break
         direction = _direction(plan, state, history, curvature, count)
-        descent, scale = _dot(direction, slopes), min(1.0, reach / _largest(direction))
-        step, trial, slot = min(2 * step, 1.0), np.inf, count % _MEMORY
-        while descent > 0 and step > 1e-6 and trial == np.inf:
-            tried, fall = shifts.copy(), step * scale * descent
+        descent = _dot(direction, gradient)
+        scale = min(1.0, longest_move / _largest(direction))
+        step = min(2 * step, 1.0)
+        trial = np.inf
+        slot = count % _MEMORY
+        while descent > 0 and step > _SHORTEST_STEP and trial == np.inf:
+            tried = shifts.copy()
+            predicted = step * scale * descent
             _add(tried, -step * scale, direction)
             trial = pass_up(plan, state, core, tried, unaries.copy())
-            if not trial <= bound - 1e-4 * fall:
-                step, trial = step * max(0.1, 0.5 * fall / (trial - bound + fall)), np.inf
+            if not trial <= bound - _SUFFICIENT_DECREASE * predicted:
+                step *= max(_LEAST_SHRINK, 0.5 * predicted / (trial - bound + predicted))
+                trial = np.inf
         if trial == np.inf:
             pass_up(plan, state, core, shifts, unaries.copy())
             if count == 0:
                 break
-            count, step = 0 * count, 1.0
+            count = np.int64(0)  # Forget the history, and try the plain direction.
+            step = 1.0
             continue
         for index in range(len(shifts)):
             history[slot, 0, index] = tried[index] - shifts[index]
-            history[slot, 1, index], shifts[index] = -slopes[index], tried[index]
+            history[slot, 1, index] = -gradient[index]
+            shifts[index] = tried[index]
         bound = trial
         pass_down(plan, state, core, beliefs)
-        _add(history[slot, 1], 1.0, slopes)
+        _add(history[slot, 1], 1.0, gradient)
         curvature[slot] = _dot(history[slot, 0], history[slot, 1])
         count = (count + 1) * (curvature[slot] > 0)
     pass_down(plan, state, leaves, beliefs)
     entry_beliefs(plan, state, beliefs)
-    return constant + bound, _largest(slopes)
+    return constant + bound, _largest(gradient)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from holistic.crf.graph import offsets_of, owners
+from holistic.crf.indexing import offsets_of, owners, run_starts
 from holistic.jit import kernel
 
 Counts = tuple[float, float] | None
@@ -44,16 +44,19 @@ class Plan(NamedTuple):
 @kernel
 def _peel(edges: np.ndarray, nodes: int) -> np.ndarray:
     """When each node comes off, if leaves are removed while any remain; `nodes` if never."""
-    degree, neighbours = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
+    degree = np.zeros(nodes, np.int64)
+    neighbours = np.zeros(nodes, np.int64)
     for first, second in edges:
         degree[first] += 1
         degree[second] += 1
         neighbours[first] ^= second
         neighbours[second] ^= first
-    turn, clock = np.full(nodes, nodes), 0
+    turn = np.full(nodes, nodes)
+    clock = 0
     for node in range(nodes):
         while turn[node] == nodes and degree[node] <= 1:
-            turn[node], clock = clock, clock + 1
+            turn[node] = clock
+            clock = clock + 1
             if degree[node]:
                 parent = neighbours[node]
                 degree[parent] -= 1
@@ -69,14 +72,6 @@ def _depths(children: np.ndarray, parents: np.ndarray, shared: np.ndarray) -> np
     for edge in range(len(children)):
         depth[parents[edge]] = max(depth[parents[edge]], depth[children[edge]] + 1)
     return depth
-
-
-def _changes(*keys: np.ndarray) -> np.ndarray:
-    """Where a new run starts in sorted keys."""
-    new = np.arange(len(keys[0])) == 0
-    for key in keys:
-        new[1:] |= key[1:] != key[:-1]
-    return np.flatnonzero(new)
 
 
 def _directed(edges: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -104,21 +99,26 @@ def _counting_numbers(
 
 
 def make_plan(offsets: np.ndarray, pairs: np.ndarray, counts: Counts) -> Plan:
-    nodes, sizes, owner = len(offsets) - 1, np.diff(offsets), owners(offsets)
+    nodes = len(offsets) - 1
+    sizes = np.diff(offsets)
+    owner = owners(offsets)
     ends = owner[pairs]
-    children, parents = _directed(ends[_changes(ends[:, 0], ends[:, 1])], sizes)
+    children, parents = _directed(ends[run_starts(ends[:, 0], ends[:, 1])], sizes)
     own, conditional = _counting_numbers(children, parents, nodes, counts)
     parts = np.bincount(children, minlength=nodes) + (own > 0)
     batch = 2 * _depths(children, parents, parts > 1) + (sizes == 2)
     order = np.argsort(batch, kind="stable")
-    rank, batches = np.argsort(order), _changes(batch[order])
+    rank = np.argsort(order)
+    batches = run_starts(batch[order])
 
     child, parent = np.where(batch[ends[:, 0]] > batch[ends[:, 1]], pairs.T[::-1], pairs.T)
     source = np.argsort(rank[owner[child]] * len(owner) + parent, kind="stable")
-    child, parent = child[source], parent[source]
-    entry_start = np.append(_changes(owner[child], parent), len(child))
-    entry_column, column_label = owners(entry_start), parent[entry_start[:-1]]
-    edge_start = _changes(owner[child[entry_start[:-1]]], owner[column_label])
+    child = child[source]
+    parent = parent[source]
+    entry_start = np.append(run_starts(owner[child], parent), len(child))
+    entry_column = owners(entry_start)
+    column_label = parent[entry_start[:-1]]
+    edge_start = run_starts(owner[child[entry_start[:-1]]], owner[column_label])
 
     part_start = offsets_of(parts[order])
     node = order[owners(part_start)]
@@ -126,7 +126,8 @@ def make_plan(offsets: np.ndarray, pairs: np.ndarray, counts: Counts) -> Plan:
     is_own[part_start[1:] - 1] = own[order] > 0
     columns = np.zeros(len(node), np.int64)
     columns[~is_own] = np.diff(np.append(edge_start, len(column_label)))
-    column_start, slot_start = offsets_of(columns), offsets_of(sizes[node])
+    column_start = offsets_of(columns)
+    slot_start = offsets_of(sizes[node])
     column_part = owners(column_start)
     shift_start = offsets_of(np.where(sizes == 2, 1, sizes * (parts > 1))[node])
     shift_part = owners(shift_start)

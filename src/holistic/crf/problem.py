@@ -26,21 +26,30 @@ class Problem(NamedTuple):
 def restrict(problem: Problem, alive: np.ndarray) -> Problem:
     """The problem over the labels that are alive, without the nodes that have only one."""
     offsets, unaries, origin, owner, pairs, values, messages, decided, constant = problem
-    index, fixed = np.empty(len(alive), np.uint32), np.zeros(len(alive), np.bool_)
-    kept, new_offsets = np.empty(len(alive) + 1, np.uint32), np.zeros(len(offsets), np.uint32)
-    decided, folded, stays = decided.copy(), unaries.copy(), alive.copy()
-    nodes, labels, still_open = 0, 0, len(offsets) - 1
+    index = np.empty(len(alive), np.uint32)
+    fixed = np.zeros(len(alive), np.bool_)
+    kept = np.empty(len(alive) + 1, np.uint32)
+    new_offsets = np.zeros(len(offsets), np.uint32)
+    decided = decided.copy()
+    folded = unaries.copy()
+    stays = alive.copy()
+    nodes = 0
+    labels = 0
+    still_open = len(offsets) - 1
     for node in range(len(offsets) - 1):
         for label in range(offsets[node], offsets[node + 1]):
             index[label], kept[np.uint32(labels)] = labels, label
             labels += alive[label]
         if labels - new_offsets[nodes] == 1:
             labels, still_open, last = labels - 1, still_open - 1, kept[labels - 1]
-            fixed[last], stays[last], decided[still_open] = True, False, origin[last]
+            fixed[last] = True
+            stays[last] = False
+            decided[still_open] = origin[last]
         else:
             nodes += 1
             new_offsets[nodes] = labels
-    linked, count = np.empty(len(values) + 1, np.uint32), 0
+    linked = np.empty(len(values) + 1, np.uint32)
+    count = 0
     for entry in range(len(values)):
         first, second = pairs[entry, 0], pairs[entry, 1]
         linked[np.uint32(count)] = entry
@@ -52,7 +61,8 @@ def restrict(problem: Problem, alive: np.ndarray) -> Problem:
     for label in range(len(alive)):
         if fixed[label]:
             constant += folded[label]
-    new_pairs, new_messages = np.empty((count, 2), np.uint32), np.empty((count, 2))
+    new_pairs = np.empty((count, 2), np.uint32)
+    new_messages = np.empty((count, 2))
     for entry in range(count):
         for side in range(2):
             new_pairs[entry, side] = index[pairs[linked[entry], side]]
@@ -80,22 +90,31 @@ def best_two(scores: np.ndarray, start: int, end: int) -> tuple[float, float]:
 
 @kernel
 def best_label(scores: np.ndarray, start: int, end: int) -> np.uint32:
-    best, top = np.uint32(start), scores[start]
+    best = np.uint32(start)
+    top = scores[start]
     for label in range(start, end):
-        best, top = np.uint32(label) if scores[label] > top else best, max(top, scores[label])
+        best = np.uint32(label) if scores[label] > top else best
+        top = max(top, scores[label])
     return best
 
 
 @kernel
 def dead_ends(problem: Problem, alive: np.ndarray) -> int:
     """Clear `alive` where a label at its best cannot beat another at its worst, and count them."""
-    offsets, pairs, values, owner = problem.offsets, problem.pairs, problem.values, problem.owner
-    highest, lowest = problem.unaries.copy(), problem.unaries.copy()
-    seen, extremes = np.full(len(owner), -1, np.int32), np.zeros((len(owner), 2))
+    offsets = problem.offsets
+    pairs = problem.pairs
+    values = problem.values
+    owner = problem.owner
+    highest = problem.unaries.copy()
+    lowest = problem.unaries.copy()
+    seen = np.full(len(owner), -1, np.int32)
+    extremes = np.zeros((len(owner), 2))
     for entry in range(len(values)):
         for side in range(2):
-            label, neighbour = pairs[entry, side], owner[pairs[entry, 1 - side]]
-            same, seen[label] = seen[label] == neighbour, neighbour
+            label = pairs[entry, side]
+            neighbour = owner[pairs[entry, 1 - side]]
+            same = seen[label] == neighbour
+            seen[label] = neighbour
             top, bottom = extremes[label, 0] * same, extremes[label, 1] * same
             extremes[label, 0] = max(top, values[entry])
             extremes[label, 1] = min(bottom, values[entry])

@@ -1,22 +1,23 @@
-"""The proven MAP labelling: TRW-S inside depth-first branch and bound.
+"""The labelling of highest score, with a proof or a bound."""
 
-Each search node first drops dead-end labels and folds decided nodes into their neighbours.
-"""
-
+import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
-from holistic.crf.graph import Graph, owners
-from holistic.crf.problem import Problem, best_label, best_two, dead_ends, restrict
-from holistic.crf.trws import index_edges, round_labels, sweep
-from holistic.jit import kernel
+from holistic.crf.branching import SIZE_AN_EFFORT, Found, branch_and_bound
+from holistic.crf.exact import Costs, ExactScores
+from holistic.crf.graph import Graph
+from holistic.crf.scale import WIDEST, Scale, measure
 
 EFFORT = 20_000
-_TOLERANCE = 1e-9
-_MOST_SWEEPS = 40
-_STALL = 0.2
-"""Branch once a sweep closes less than this share of the gap."""
+_FIRST_CAP = 100
+"""Huge costs are first capped at this many times the greatest ordinary one."""
+_TIGHTER = 1000
+"""A search is repeated if its result allows a cap that is smaller by this factor."""
+_EXACT_SIZE_AN_EFFORT = SIZE_AN_EFFORT // 20
+"""Exact costs take about as long as 20 sweeps."""
 
 
 @dataclass(frozen=True)
@@ -29,95 +30,105 @@ class Solution:
 
     @property
     def gap(self) -> float:
+        """How much better another labelling may be."""
         return 0.0 if self.bound == self.score else self.bound - self.score
 
 
-@kernel
-def _branch(problem: Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndarray, np.ndarray]:
-    """Two masks of labels: with and without the best label of the node that matters most.
+class _ExactSearch:
+    """Branch and bound for a wide graph, in which floating point only ever sees capped costs.
 
-    Labels that trail by the whole gap cannot improve on the incumbent, and are in neither.
+    A branch is settled if the best labelling under a small cap pays no capped cost. Otherwise the
+    node that pays most is decided, which moves that cost into the branch's ceiling.
     """
-    offsets = problem.offsets
-    coupling, alive = np.zeros(len(beliefs)), np.empty(len(beliefs), np.bool_)
-    for entry in range(len(problem.values)):
-        for side in range(2):
-            coupling[problem.pairs[entry, side]] += abs(problem.values[entry])
-    urgency, pivot, favourite = -1.0, 0, 0
-    for node in range(len(offsets) - 1):
-        start, end = offsets[node], offsets[node + 1]
-        (top, second), best = best_two(beliefs, start, end), best_label(beliefs, start, end)
-        rival = 0.0
-        for label in range(start, end):
-            alive[label] = top - beliefs[label] < gap
-            rival = max(rival, coupling[label] * (beliefs[label] == second))
-        priority = (coupling[best] + rival + 1e-9) / (top - second + 3 * gap) * (top - second < gap)
-        if priority > urgency:
-            urgency, pivot, favourite = priority, node, best
-    without = alive.copy()
-    for label in range(offsets[pivot], offsets[pivot + 1]):
-        alive[label] = label == favourite
-        without[label] = label != favourite and (without[label] or urgency <= 0)
-    return alive, without
 
+    def __init__(self, graph: Graph, scale: Scale, effort: int) -> None:
+        self._graph = graph
+        self._scores = ExactScores(graph)
+        self._grain = self._scores.in_units(scale.grain)
+        self._effort = effort
+        self.labels = np.zeros(0, np.int64)
+        self._best: int | None = None
 
-@kernel
-def _search(root: Problem, effort: int) -> tuple[np.ndarray, float, float]:
-    """The best labels found, their score, and how far the bound lies above it."""
-    scale = 0.0
-    for scores in (root.unaries, root.values):
-        for score in scores:
-            scale = max(scale, abs(score))
-    tolerance = _TOLERANCE * min(scale, 1 + 1e-4 * scale)
-    best, best_score = root.decided, -np.inf
-    stack = [(root, np.ones(len(root.unaries), np.bool_), np.inf)]
-    while len(stack) and effort > 0:
-        problem, alive, bound = stack.pop()
-        if bound <= best_score + tolerance:
-            continue
-        effort -= 1
-        while True:
-            problem = restrict(problem, alive)
-            alive = np.empty(len(problem.unaries), np.bool_)
-            if dead_ends(problem, alive) * 10 <= len(alive):
+    @property
+    def _to_beat(self) -> int:
+        forbidden = self._scores.floor - 1
+        return forbidden if self._best is None else max(self._best, forbidden)
+
+    def _search(self, costs: Costs, cap: int) -> tuple[Found, int]:
+        """Search under a cap and keep any better labelling. Returns also an exact bound."""
+        graph = costs.capped(cap)
+        scale = measure(graph)._replace(grain=min(self._grain, cap) / cap)
+        found = branch_and_bound(graph, scale, self._effort)
+        self._effort = found.effort_left
+        score = costs.ceiling - costs.paid(found.labels)[0]
+        if self._best is None or score > self._best:
+            self._best = score
+            chosen = np.flatnonzero(costs.alive)[costs.offsets[:-1] + found.labels]
+            self.labels = chosen - self._graph.offsets[:-1]
+        capped_bound = Fraction(graph.score(found.labels) + found.gap + 2 * found.tolerance)
+        return found, costs.ceiling + min(math.floor(cap * capped_bound), 0)
+
+    def _explore(self, costs: Costs) -> list[tuple[np.ndarray, int]]:
+        """What remains of one branch: masks of labels, each with its bound."""
+        cap = _FIRST_CAP * max(costs.largest_up_to(WIDEST * self._grain), self._grain)
+        found, bound = self._search(costs, cap)
+        if found.gap == 0 and costs.paid(found.labels)[1] <= cap:
+            return []
+        # No better labelling pays more than the best so far does, so that is cap enough.
+        previous_cap = None
+        while self._effort > 0 and bound > self._to_beat:
+            cap = 2 * (costs.ceiling - self._to_beat)
+            if previous_cap is not None and _TIGHTER * cap > previous_cap:
                 break
-        edges, beliefs, previous = index_edges(problem), np.empty(len(alive)), np.inf
-        forward = np.inf
-        for _ in range(_MOST_SWEEPS):
-            forward, current = sweep(problem, edges, beliefs)
-            bound = min(bound, current)
-            if bound > best_score + tolerance:
-                chosen = problem.decided.copy()
-                score = round_labels(problem, edges, chosen)
-                if score > best_score:
-                    best, best_score = chosen, score
-            gap = bound - best_score
-            if gap <= tolerance or previous - current < _STALL * gap:
-                break
-            previous = current
-        if bound > best_score + tolerance and len(alive):
-            # The backward sweep's beliefs were each formed under a bound of at most `forward`.
-            chosen_side, other_side = _branch(problem, beliefs, forward - best_score + tolerance)
-            stack.append((problem, other_side, bound))
-            stack.append((problem, chosen_side, bound))
-    gap = 0.0
-    for _, _, bound in stack:
-        gap = max(gap, bound - best_score)
-    labels = np.empty(len(best), np.int64)
-    for position in best:
-        labels[root.owner[position]] = position - root.offsets[root.owner[position]]
-    return labels, best_score, gap if gap > tolerance else 0.0
+            found, new_bound = self._search(costs, cap)
+            bound = min(bound, new_bound)
+            previous_cap = cap
+        if self._effort <= 0 or bound <= self._to_beat:
+            return [(costs.alive, bound)]
+        node = costs.paid(found.labels)[2]
+        own = np.flatnonzero(costs.alive)[costs.offsets[node] : costs.offsets[node + 1]]
+        with_label = costs.alive.copy()
+        with_label[own] = own == own[found.labels[node]]
+        without_label = costs.alive.copy()
+        without_label[own[found.labels[node]]] = False
+        return [(without_label, bound), (with_label, bound)]
+
+    def run(self) -> float:
+        """Find the `labels`, and return their gap."""
+        size = len(self._graph.terms.value)
+        stack = self._explore(self._scores.costs(np.ones(len(self._graph.unaries), bool)))
+        while stack and self._effort > 0:
+            alive, bound = stack.pop()
+            if bound > self._to_beat:
+                self._effort -= 1 + size // _EXACT_SIZE_AN_EFFORT
+                costs = self._scores.costs(alive)
+                if costs.ceiling > self._to_beat:
+                    stack += self._explore(costs)
+        gap = max((bound - self._to_beat for _, bound in stack), default=0)
+        return max(self._scores.as_float(gap), math.ulp(0)) if gap > 0 else 0.0
 
 
 def solve(graph: Graph, effort: int = EFFORT) -> Solution:
-    """The labelling of highest score.
+    """The labelling of highest score (MAP), by TRW-S (Kolmogorov) inside branch and bound.
 
-    After `effort` search nodes it returns the best so far, with a `bound` above its `score`.
+    Args:
+        graph: scores of any sizes. Where they are far apart, they are summed exactly.
+        effort: the most search nodes. On a large graph, each sweep also counts as one for every
+            20,000 labels and table entries.
+
+    Returns:
+        A label for each node. If the effort ran out before a proof, `bound` is above `score`.
     """
-    indices = graph.offsets, np.arange(len(graph.unaries)), owners(graph.offsets), graph.pairs
-    offsets, origin, owner, pairs = (array.astype(np.uint32) for array in indices)
-    messages, first = np.zeros(pairs.shape), offsets[:-1]
-    root = Problem(offsets, graph.unaries, origin, owner, pairs, graph.values, messages, first, 0.0)
-    labels, score, gap = _search(root, max(effort, 1))
-    score = score + graph.constant if score + graph.constant > graph.floor else -np.inf
-    return Solution(labels, score, np.inf if gap and score == -np.inf else score + gap)
+    scale = measure(graph)
+    if scale.is_wide:
+        search = _ExactSearch(graph, scale, effort)
+        gap = search.run()
+        labels = search.labels
+    else:
+        labels, gap, _, _ = branch_and_bound(graph, scale, effort)
+    score = graph.score(labels)
+    if gap == 0:
+        return Solution(labels, score, score)
+    # Rounded up, or a large score would absorb a small gap.
+    bound = math.nextafter(score + gap, math.inf) if score > -math.inf else math.inf
+    return Solution(labels, score, bound)

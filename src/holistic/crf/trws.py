@@ -35,18 +35,27 @@ def index_edges(problem: Problem) -> Edges:
     pairs = problem.pairs
     owner = problem.owner
     count = len(problem.values)
-    edge_start, entry_start = np.zeros(len(offsets), np.uint32), np.zeros(count + 1, np.uint32)
-    kind, width = np.zeros((count, 2), np.uint8), np.ones((count, 2), np.uint32)
-    rest, slot = np.zeros((count, 2)), np.zeros((count, 2), np.uint32)
-    touches, received = np.zeros((2, len(owner))), np.zeros((2, len(owner)))
-    met, size = np.full((len(owner), 2), -1, np.int32), np.empty(len(owner), np.uint32)
+    edge_start = np.zeros(len(offsets), np.uint32)
+    entry_start = np.zeros(count + 1, np.uint32)
+    kind = np.zeros((count, 2), np.uint8)
+    width = np.ones((count, 2), np.uint32)
+    rest = np.zeros((count, 2))
+    slot = np.zeros((count, 2), np.uint32)
+    touches = np.zeros((2, len(owner)))
+    received = np.zeros((2, len(owner)))
+    met = np.full((len(owner), 2), -1, np.int32)
+    size = np.empty(len(owner), np.uint32)
     for node in range(len(offsets) - 1):
         for label in range(offsets[node], offsets[node + 1]):
             size[label] = offsets[node + 1] - offsets[node]
-    edge, end, largest = 0, np.uint32(0), 0
+    edge = 0
+    end = np.uint32(0)
+    largest = 0
     for node in range(len(offsets) - 1):
         while end < count and pairs[end, 0] < offsets[node + 1]:
-            start, other, positive = end, owner[pairs[end, 1]], True
+            start = end
+            other = owner[pairs[end, 1]]
+            positive = True
             while (
                 end < count and pairs[end, 0] < offsets[node + 1] and owner[pairs[end, 1]] == other
             ):
@@ -62,7 +71,9 @@ def index_edges(problem: Problem) -> Edges:
                     for entry in range(start, end):
                         label = pairs[entry, side]
                         if met[label, 0] != edge:
-                            met[label, 0], met[label, 1], distinct = edge, distinct, distinct + 1
+                            met[label, 0] = edge
+                            met[label, 1] = distinct
+                            distinct = distinct + 1
                             touches[side, label] += 1
                             received[side, label] += problem.messages[entry, side]
                         slot[entry, side] = met[label, 1]
@@ -78,7 +89,8 @@ def index_edges(problem: Problem) -> Edges:
             edge += 1
             entry_start[edge] = end
         edge_start[node + 1] = edge
-    share, scratch = np.empty(len(owner)), np.empty(largest)
+    share = np.empty(len(owner))
+    scratch = np.empty(largest)
     return Edges(
         edge_start, entry_start, kind, width, rest, slot, touches, received, share, scratch
     )
@@ -87,9 +99,12 @@ def index_edges(problem: Problem) -> Edges:
 @inlined_kernel
 def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
     """Messages to one side of a node's edges to later nodes. Returns what they add to the bound."""
-    pairs, values, messages = problem.pairs, problem.values, problem.messages
+    pairs = problem.pairs
+    values = problem.values
+    messages = problem.messages
     _, entry_start, kind, width, rest, slot, _, received, share, scratch = edges
-    source, bound = 1 - to, 0.0
+    source = 1 - to
+    bound = 0.0
     for edge in range(edges.edge_start[node], edges.edge_start[node + 1]):
         start, end = entry_start[edge], entry_start[edge + 1]
         if end == start + 1:
@@ -98,7 +113,9 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
             received[to, pairs[start, to]] += messages[start, to]
             bound += max(offer, 0.0)
             continue
-        top, runner_up, met = rest[edge, source], -np.inf, 0
+        top = rest[edge, source]
+        runner_up = -np.inf
+        met = 0
         if kind[edge, to] == _MATCHING:
             for entry in range(start, end):
                 offer = messages[entry, to] = share[pairs[entry, source]] - messages[entry, source]
@@ -120,7 +137,8 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
             for row in range(rows):
                 scratch[columns + row] = -np.inf
             for entry in range(start, end):
-                offer, row = scratch[slot[entry, source]], columns + slot[entry, to]
+                offer = scratch[slot[entry, source]]
+                row = columns + slot[entry, to]
                 scratch[row] = max(
                     scratch[row], offer + values[entry], runner_up if offer == top else top
                 )
@@ -136,10 +154,8 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
                     most = max(most, scratch[column] + scratch[table + row * columns + column])
                 scratch[columns + row] = most
         for entry in range(start, end):
-            messages[entry, to], new = (
-                scratch[columns + slot[entry, to]] - top,
-                slot[entry, to] == met,
-            )
+            messages[entry, to] = scratch[columns + slot[entry, to]] - top
+            new = slot[entry, to] == met
             received[to, pairs[entry, to]] += messages[entry, to] * new
             met += new
         bound += top
@@ -151,14 +167,17 @@ def _share_out(
     problem: Problem, edges: Edges, node: int, onwards: int, beliefs: np.ndarray
 ) -> float:
     """Divide a node's beliefs among its edges on one side. Returns what it keeps for the bound."""
-    start, end, touches = problem.offsets[node], problem.offsets[node + 1], edges.touches
+    start = problem.offsets[node]
+    end = problem.offsets[node + 1]
+    touches = edges.touches
     for label in range(start, end):
         beliefs[label] = (
             problem.unaries[label] + edges.received[0, label] + edges.received[1, label]
         )
     # Measured from midway, the best label's lead and the others' deficits both travel on.
     best, second = best_two(beliefs, start, end)
-    middle, kept = (best + second) / 2, -np.inf
+    middle = (best + second) / 2
+    kept = -np.inf
     for label in range(start, end):
         edges.share[label] = (beliefs[label] - middle) / max(
             touches[0, label], touches[1, label], 1.0
@@ -183,8 +202,11 @@ def sweep(problem: Problem, edges: Edges, beliefs: np.ndarray) -> tuple[float, f
 @kernel
 def round_labels(problem: Problem, edges: Edges, chosen: np.ndarray) -> float:
     """After a sweep, choose each node's label given those before it. Returns the score."""
-    offsets, pairs, later = problem.offsets, problem.pairs, edges.received[0]
-    hoped, total = problem.unaries + later, problem.constant
+    offsets = problem.offsets
+    pairs = problem.pairs
+    later = edges.received[0]
+    hoped = problem.unaries + later
+    total = problem.constant
     for node in range(len(offsets) - 1):
         best = best_label(hoped, offsets[node], offsets[node + 1])
         chosen[node] = problem.origin[best]
