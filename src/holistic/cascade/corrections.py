@@ -9,6 +9,8 @@ from holistic.seeds import generator
 _IMAGE_LANDMARKS = 1000
 _POINT_LANDMARKS = 300
 _RIDGE = 1.5
+_JITTER = 1e-4
+"""Keeps the landmarks' kernel positive definite when two of them coincide."""
 
 
 class Corrector:
@@ -21,13 +23,12 @@ class Corrector:
         landmarks = generator(seed, "landmarks").permutation(len(rows))[:count]
         self.basis = RadialBasis.around(rows, landmarks)
         self._design = self.basis(rows)
-        inner = self._design[landmarks].astype(float) + 1e-4 * np.eye(len(landmarks))
+        inner = self._design[landmarks].astype(float) + _JITTER * np.eye(len(landmarks))
         self._whitening = np.linalg.inv(np.linalg.cholesky(inner)).T.astype(np.float32)
         self._design = self._design @ self._whitening
         self._fold = np.repeat(fold, points)
-        self._grams = [
-            part.T @ part for k in FOLDS[:ALL] for part in [self._design[self._fold == k]]
-        ]
+        parts = (self._design[self._fold == k] for k in FOLDS[:ALL])
+        self._grams = [part.T @ part for part in parts]
         # An image's points are far from independent, so they do not count in full.
         self._ridge = np.float32(_RIDGE * points**0.5) * np.eye(len(landmarks), dtype=np.float32)
         self._factors: dict[frozenset[int], tuple[np.ndarray, bool]] = {}
@@ -45,7 +46,8 @@ class Corrector:
 
         Returns the last chain's weights on `basis`, and every chain's corrections for all images.
         """
-        chains, outputs = len(shifts), shifts.shape[3]
+        chains = len(shifts)
+        outputs = shifts.shape[3]
         trains = (self._fold[:, None] != FOLDS) & (self._fold[:, None] != outside)
         rows = shifts.reshape(chains, -1, outputs).swapaxes(0, 1) * trains[..., None]
         moments = np.hsplit(self._design.T @ rows.reshape(len(rows), -1).astype(np.float32), chains)

@@ -6,7 +6,7 @@ has seen that fold's labels.
 
 import itertools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,9 @@ from holistic.parallel import thread_map
 from holistic.seeds import generator
 
 _TARGET_POINTS = 24_000
+"""The most points that the second layer of a per-point target learns from."""
+_LEAST_UNEXPLAINED = 0.01
+"""Even a perfect module's latents may move a little."""
 
 
 @dataclass(frozen=True)
@@ -65,25 +68,11 @@ class FirstLayer:
     evidence: StackingSet
 
 
-def _checked(task: Task, data: Data) -> Data:
+def _labelled(data: Data) -> Data:
     """The images that have a label."""
-    labels = np.asarray(data.labels)
-    if task.name not in data.features:
-        raise ValueError(f"the data of {task.name} lacks that task's own features")
-    if data.features[task.name].shape[:-1] != labels.shape or labels.ndim not in (1, 3):
-        shapes = f"{data.features[task.name].shape} and labels {labels.shape}"
-        raise ValueError(f"{task.name} has features {shapes}; see `Task` for the shapes")
-    known = (
-        np.isfinite(labels).reshape(len(labels), -1).any(axis=1)
-        if labels.dtype.kind == "f"
-        else None
-    )
-    if known is None or known.all():
-        return replace(data, labels=labels)
-    ids, folds = (
-        None if part is None else np.asarray(part)[known] for part in (data.ids, data.folds)
-    )
-    return Data({name: f[known] for name, f in data.features.items()}, labels[known], ids, folds)
+    if data.labels.dtype.kind != "f":
+        return data
+    return data.subset(np.isfinite(data.labels).reshape(len(data.labels), -1).any(axis=1))
 
 
 def _classes(task: Task, labels: np.ndarray) -> np.ndarray | None:
@@ -104,33 +93,38 @@ def _inner_folds(task: Task, data: Data, seed: int) -> np.ndarray:
     return np.argsort(order) % INNER_FOLDS
 
 
+def _centred(values: np.ndarray) -> np.ndarray:
+    rows = values.reshape(-1, values.shape[-1]).astype(float)
+    return rows - rows.mean(axis=0)
+
+
 def _unexplained(scores: np.ndarray, targets: np.ndarray) -> float:
-    scores, targets = (part.reshape(-1, part.shape[-1]) for part in (scores, targets))
-    scores, targets = scores - scores.mean(axis=0), targets - targets.mean(axis=0)
-    explained = (scores * targets).sum() ** 2 / max((scores**2).sum() * (targets**2).sum(), 1e-12)
-    return max(float(1 - explained), 0.01)
+    """One less the squared correlation."""
+    scores = _centred(scores)
+    targets = _centred(targets)
+    lengths = np.linalg.norm(scores) * np.linalg.norm(targets)
+    correlation = (scores * targets).sum() / lengths if lengths else 0.0
+    return max(float(1 - correlation**2), _LEAST_UNEXPLAINED)
 
 
 def _held_out_variance(task: Task, data: Data, classes: np.ndarray | None, seed: int) -> float:
     left_out = _inner_folds(task, data, seed) == 0
     module = fit_module(task, data.only(task.name, ~left_out), seed)
-    rows, labels = module_rows(task.name, data.only(task.name, left_out), seed)
+    rows, labels = module_rows(task, data.only(task.name, left_out), seed)
     return _unexplained(module_scores(module, rows, classes), encode_labels(labels, classes))
 
 
 def fit_first_layer(
     tasks: Sequence[Task], data: Mapping[str, Data], target: str, seed: int
 ) -> FirstLayer:
+    """Fit each task's module on its own `data`, and apply it to the images of the `target`.
+
+    A module that shares images with the target is refitted without each pair of inner folds.
+    """
     by_name = {task.name: task for task in tasks}
-    if len(by_name) < len(tasks) or target not in by_name or set(by_name) - set(data):
-        raise ValueError("tasks need distinct names and data for each, and one must be the target")
-    data = {task.name: _checked(task, data[task.name]) for task in tasks}
+    data = {task.name: _labelled(data[task.name]) for task in tasks}
     own = data[target]
     classes = {task.name: _classes(task, data[task.name].labels) for task in tasks}
-    if missing := set(by_name) - set(own.features):
-        raise ValueError(
-            f"the data of the target {target} lacks features for {', '.join(sorted(missing))}"
-        )
     fold = _inner_folds(by_name[target], own, seed)
     labels = own.labels
     sites = Sites.everywhere(own.labels[..., None])
@@ -145,8 +139,10 @@ def fit_first_layer(
         return Sites(sites.grid, sites.points[rows]).outputs(scores)
 
     def source(task: Task) -> tuple[Any, Source]:
-        name, theirs = task.name, data[task.name]
-        module, shared = fit_module(task, theirs, seed), np.full(len(theirs.labels), ALL)
+        name = task.name
+        theirs = data[name]
+        module = fit_module(task, theirs, seed)
+        shared = np.full(len(theirs.labels), ALL)  # The target's fold of each of their images.
         if name == target:
             shared = fold
         elif theirs.ids is not None and own.ids is not None:

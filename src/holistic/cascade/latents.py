@@ -23,20 +23,23 @@ def latent_shifts(
     links = list(zip(weights, variances, per_point, strict=True))
     # Per-point shifts are summed out first; they act as more noise on each point.
     covariance = noise * np.eye(outputs) + sum(v * w.T @ w for w, v, local in links if local)
-    precision, shared = np.linalg.inv(covariance), np.zeros((images, 0))
-    wide = [(w.reshape(-1, bases.shape[2], outputs), v) for w, v, local in links if not local]
-    if wide:
-        effects = np.concatenate([w for w, _ in wide]).reshape(-1, bases.shape[2] * outputs)
-        prior = np.concatenate([np.full(len(w), v) for w, v in wide])
+    precision = np.linalg.inv(covariance)
+    shared = np.zeros((images, 0))
+    per_image = [(w.reshape(-1, bases.shape[2], outputs), v) for w, v, local in links if not local]
+    if per_image:
+        effects = np.concatenate([w for w, _ in per_image]).reshape(-1, bases.shape[2] * outputs)
+        prior = np.concatenate([np.full(len(w), v) for w, v in per_image])
         overlap = bases.transpose(0, 2, 1) @ bases / points
         metric = np.einsum("nab,mk->nambk", overlap, precision).reshape(
             images, effects.shape[1], -1
         )
-        pull = (bases.transpose(0, 2, 1) @ residuals @ precision / points).reshape(images, -1, 1)
+        information = (bases.transpose(0, 2, 1) @ residuals @ precision / points).reshape(
+            images, -1, 1
+        )
         system = np.eye(effects.shape[1]) + metric @ (effects.T * prior @ effects)
-        shared = np.linalg.solve(system, pull)[..., 0] @ effects.T * prior
+        shared = np.linalg.solve(system, information)[..., 0] @ effects.T * prior
         residuals = residuals - bases @ (shared @ effects).reshape(images, -1, outputs)
-    parts = iter(np.split(shared, np.cumsum([len(w) for w, _ in wide])[:-1], axis=1))
+    parts = iter(np.split(shared, np.cumsum([len(w) for w, _ in per_image])[:-1], axis=1))
     return [
         residuals @ (v * precision @ w.T) if local else next(parts)[:, None]
         for w, v, local in links

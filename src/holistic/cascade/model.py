@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from holistic.cascade.checks import Layout, checked_data, feature_arrays, require_finite
 from holistic.cascade.feedback import train_stack
 from holistic.cascade.first_layer import fit_first_layer
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, Task, decode_scores, module_scores
 from holistic.cascade.views import Sites
 
-_CHUNK_POINTS = 20_000
+_POINTS_AT_ONCE = 20_000
+_LEAST_POINTS = 40
+"""An image counts as at least this many points, since its views of maps have many values."""
 
 
 def _appended(inputs: list[np.ndarray], bases: np.ndarray) -> np.ndarray:
@@ -31,8 +34,14 @@ class FittedCascade:
     stack: Stack
     head: Any = None
 
+    @property
+    def needed(self) -> list[str]:
+        """The target, and the tasks whose links were kept."""
+        return sorted({self.stack.target, *(link.task for link in self.stack.links)})
+
     def _scores(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        stack, sites = self.stack, Sites.everywhere(features[self.stack.target])
+        stack = self.stack
+        sites = Sites.everywhere(features[stack.target])
         outputs = {
             name: sites.outputs(
                 module_scores(self.modules[name], features[name], self.classes[name])
@@ -53,11 +62,13 @@ class FittedCascade:
         return scores.reshape(shape)
 
     def scores(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        """It needs the features only of the target and of the links that were kept."""
+        """As `module_scores` would give them, from the features of the tasks that are `needed`."""
         own = features[self.stack.target]
-        needed = {self.stack.target, *(k.task for k in self.stack.links)}
-        step = max(1, _CHUNK_POINTS // max(40, own[0].size // own.shape[-1]))
-        chunks = ({n: features[n][i : i + step] for n in needed} for i in range(0, len(own), step))
+        step = max(1, _POINTS_AT_ONCE // max(_LEAST_POINTS, own[0].size // own.shape[-1]))
+        chunks = (
+            {name: features[name][start : start + step] for name in self.needed}
+            for start in range(0, len(own), step)
+        )
         return np.concatenate([self._scores(chunk) for chunk in chunks])
 
 
@@ -67,7 +78,8 @@ class Cascade:
     Args:
         sparse: the Laplace prior and dropping of links; else tuned ridge.
         rounds: the most rounds of feedback; 0 for none.
-        penalty: the second layer's lambda, or None to choose it on held-out images.
+        penalty: the second layer's lambda, or None to choose it on held-out images. If `sparse`,
+            it is in the target's unit.
         refit_module: the paper's Case 2. The target's own module, fitted on the appended inputs,
             gives the answer in place of least squares.
     """
@@ -83,12 +95,20 @@ class Cascade:
         refit_module: bool = False,
         seed: int = 0,
     ) -> None:
-        self.tasks, self.target, self.refit_module = tasks, target, refit_module
-        self.sparse, self.rounds, self.penalty, self.seed = sparse, rounds, penalty, seed
+        self.tasks = tasks
+        self.target = target
+        self.sparse = sparse
+        self.rounds = rounds
+        self.penalty = penalty
+        self.refit_module = refit_module
+        self.seed = seed
 
     def fit(self, data: Mapping[str, Data]) -> "Cascade":
         """`data` holds each task's own data set, by task name."""
-        first = fit_first_layer(self.tasks, data, self.target, self.seed)
+        if self.rounds < 0 or not 0 <= (self.penalty or 0) < np.inf:
+            raise ValueError("rounds and penalty must be finite, and not negative")
+        arrays = checked_data(self.tasks, data, self.target)
+        first = fit_first_layer(self.tasks, arrays, self.target, self.seed)
         stack, held_out = train_stack(
             first.evidence,
             all_features=False,
@@ -101,18 +121,31 @@ class Cascade:
         if self.refit_module:
             head = copy.deepcopy(next(t.module for t in self.tasks if t.name == self.target))
             labels = decode_scores(first.evidence.targets, first.classes[self.target])
-            head.fit(_appended(held_out, first.evidence.bases), labels.ravel())
+            rows = _appended(held_out, first.evidence.bases)
+            head.fit(rows.astype(first.evidence.targets.dtype), labels.ravel())
         self.fitted_ = FittedCascade(first.modules, first.classes, stack, head)
+        self._layouts = {name: Layout.of(data[name].features[name]) for name in arrays}
         return self
+
+    @property
+    def _fitted(self) -> FittedCascade:
+        if not hasattr(self, "fitted_"):
+            raise ValueError("the cascade is not fitted yet; call `fit` first")
+        return self.fitted_
 
     @property
     def links_(self) -> list[str]:
         """The tasks whose modules the second layer uses."""
-        return [link.task for link in self.fitted_.stack.links if not link.raw]
+        return [link.task for link in self._fitted.stack.links if not link.raw]
 
     def decision_function(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """Scores in a last axis: one for each class, or one for two classes or a real label."""
-        return self.fitted_.scores(features)
+        arrays = feature_arrays(features, self._fitted.needed)
+        for name in arrays:
+            self._layouts[name].require(name, features[name])
+        require_finite(arrays)
+        return self.fitted_.scores(arrays)
 
     def predict(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
+        """The target's labels: (images,), or (images, rows, columns) for a per-point task."""
         return decode_scores(self.decision_function(features), self.fitted_.classes[self.target])

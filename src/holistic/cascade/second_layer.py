@@ -19,7 +19,9 @@ class Regression:
     def __init__(
         self, inputs: np.ndarray, targets: np.ndarray, fold: np.ndarray, free: int, fixed: int
     ) -> None:
-        self._free, self._fixed, self._points = free, fixed, inputs.shape[1]
+        self._free = free
+        self._fixed = fixed
+        self._points = inputs.shape[1]
         self._rows = [np.flatnonzero(fold == k) for k in FOLDS[:ALL]]
         self._parts = [inputs[rows].reshape(-1, inputs.shape[2]) for rows in self._rows]
         self._labels = [targets[rows].reshape(-1, targets.shape[2]) for rows in self._rows]
@@ -38,7 +40,8 @@ class Regression:
         self, penalties: np.ndarray, sparse: bool, used: np.ndarray, without: Collection[int]
     ) -> np.ndarray:
         """Weights (penalties, columns, outputs) on the `used` columns."""
-        folds, free = [k for k in FOLDS[:ALL] if k not in without], self._free
+        folds = [k for k in FOLDS[:ALL] if k not in without]
+        free = self._free
         count = max(sum(len(self._parts[k]) for k in folds), 1)
         gram, moment = (
             np.asarray(sum(sums[k] for k in folds)) / count for sums in (self._grams, self._moments)
@@ -47,14 +50,16 @@ class Regression:
         gram.flat[:: len(gram) + 1] += _JITTER
         inverse = np.linalg.inv(gram[:free, :free].astype(float))
         rest = free + np.flatnonzero(used[free:])
-        through, base = inverse @ gram[:free, rest], inverse @ moment[:free]
+        # The free columns are solved for first: alone, and as regressions of the other columns.
+        base = inverse @ moment[:free]
+        explained = inverse @ gram[:free, rest]
         path = np.zeros((len(penalties), *moment.shape), np.float32)
         if len(rest):
             reduced = gram[free:, free:] if used.all() else gram[rest][:, rest]
-            reduced = reduced - (gram[rest, :free] @ through).astype(np.float32)
+            reduced = reduced - (gram[rest, :free] @ explained).astype(np.float32)
             solver = lasso_path if sparse else ridge_path
             path[:, rest] = solver(reduced, moment[rest] - gram[rest, :free] @ base, penalties)
-        path[:, :free] = base - through @ path[:, rest]
+        path[:, :free] = base - explained @ path[:, rest]
         return path
 
     def losses(self, path: np.ndarray, fold: int) -> np.ndarray:

@@ -5,21 +5,25 @@ import numpy as np
 from holistic.jit import vector_kernel
 
 _MOST_SWEEPS = 1000
+_MOST_ACTIVE_SETS = 50
+_INNER_SHARE = 0.3
+"""An active set is solved to this share of its violation, since the set may yet change."""
 
 
 @vector_kernel
 def _descend(
-    gram: np.ndarray, slack: np.ndarray, weights: np.ndarray, penalty: float, tolerance: float
+    gram: np.ndarray, correlation: np.ndarray, weights: np.ndarray, penalty: float, tolerance: float
 ) -> None:
-    """Coordinate descent on one output, in place. `slack` is `moment - gram @ weights`.
+    """Coordinate descent on one output, in place. `correlation` is `moment - gram @ weights`.
 
     Sweeps run on a compact copy of the columns that are in use or about to be.
     """
-    for _ in range(50):
-        active = np.flatnonzero((weights != 0) | (np.abs(slack) > penalty))
-        count, worst = len(active), 0.0
+    for _ in range(_MOST_ACTIVE_SETS):
+        active = np.flatnonzero((weights != 0) | (np.abs(correlation) > penalty))
+        count = len(active)
+        worst = 0.0  # The greatest violation of the optimality conditions.
         for k in active:
-            gap = abs(slack[k] - penalty * np.sign(weights[k])) - penalty * (weights[k] == 0)
+            gap = abs(correlation[k] - penalty * np.sign(weights[k])) - penalty * (weights[k] == 0)
             worst = max(worst, gap)
         if worst <= tolerance * penalty:
             return
@@ -27,26 +31,28 @@ def _descend(
         for i in range(count):
             for j in range(count):
                 block[i, j] = gram[active[i], active[j]]
-        local, near = weights[active], slack[active]
+        local = weights[active]
+        local_correlation = correlation[active]
         for _ in range(_MOST_SWEEPS):
             moved = 0.0
             for i in range(count):
-                pull = near[i] + block[i, i] * local[i]
-                step = np.sign(pull) * max(abs(pull) - penalty, 0) / block[i, i] - local[i]
+                partial = local_correlation[i] + block[i, i] * local[i]
+                step = np.sign(partial) * max(abs(partial) - penalty, 0) / block[i, i] - local[i]
                 if step != 0:
-                    change = near.dtype.type(step)
+                    change = local_correlation.dtype.type(step)
                     local[i] += change
                     moved = max(moved, abs(step) * block[i, i])
                     for j in range(count):
-                        near[j] -= change * block[i, j]
-            if moved <= 0.3 * max(tolerance * penalty, 0.3 * worst):
+                        local_correlation[j] -= change * block[i, j]
+            if moved <= _INNER_SHARE * max(tolerance * penalty, _INNER_SHARE * worst):
                 break
         for i in range(count):
-            change, row = local[i] - weights[active[i]], gram[active[i]]
+            change = local[i] - weights[active[i]]
+            row = gram[active[i]]
             weights[active[i]] = local[i]
             if change != 0:
-                for j in range(len(slack)):
-                    slack[j] -= change * row[j]
+                for j in range(len(correlation)):
+                    correlation[j] -= change * row[j]
 
 
 def lasso_path(
@@ -59,9 +65,10 @@ def lasso_path(
     """
     path = np.zeros((len(penalties), *moments.shape))
     for output, moment in enumerate(moments.T):
-        weights, slack = np.zeros(len(gram), gram.dtype), moment.astype(gram.dtype)
+        weights = np.zeros(len(gram), gram.dtype)
+        correlation = moment.astype(gram.dtype)
         for index, penalty in enumerate(penalties):
-            _descend(gram, slack, weights, float(penalty), tolerance)
+            _descend(gram, correlation, weights, float(penalty), tolerance)
             path[index, :, output] = weights
     return path
 

@@ -25,14 +25,18 @@ class Link:
     basis: RadialBasis | None = None
     correction: Linear | None = None
 
+    def standardised(self, values: np.ndarray) -> np.ndarray:
+        """In single precision, which is enough once any offset is gone."""
+        return ((values - self.mean) / self.spread).astype(np.float32, copy=False)
+
     def inputs(
         self, outputs: np.ndarray | None, features: np.ndarray, bases: np.ndarray
     ) -> np.ndarray:
-        values = ((features if outputs is None else outputs) - self.mean) / self.spread
+        """The second layer's inputs (images, points, columns), from views of the task."""
+        values = self.standardised(features if outputs is None else outputs)
         if self.basis and self.correction:
-            values += self.correction(self.basis(features.reshape(-1, features.shape[2]))).reshape(
-                values.shape
-            )
+            rows = features.reshape(-1, features.shape[2])
+            values += self.correction(self.basis(rows)).reshape(values.shape)
         return values if self.raw else crossed(values, bases)
 
 
@@ -54,6 +58,7 @@ class Stack:
 
     @property
     def inputs_kept(self) -> int:
+        """How many inputs have a weight."""
         return sum(int(link.weights.any(axis=1).sum()) for link in self.links)
 
     def inputs_of(
@@ -62,6 +67,7 @@ class Stack:
         features: Mapping[str, np.ndarray],
         bases: np.ndarray,
     ) -> list[np.ndarray]:
+        """Each link's inputs, from the views of each task by name."""
         return [
             link.inputs(None if link.raw else outputs[link.task], features[link.task], bases)
             for link in self.links

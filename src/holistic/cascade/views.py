@@ -10,16 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.task import at_points
+from holistic.learners.linear import as_floats
 
 COARSE = 4
+"""The side of the grid on which a map reaches a per-image target."""
 _MOST_POOLED = 2000
+"""Wide feature maps get a coarser grid, to keep within this many values."""
 
 
 def coarse(maps: np.ndarray, side: int) -> np.ndarray:
     """Means over a grid of at most `side` by `side` cells, as a view."""
     rows, columns = (np.arange(min(side, n) + 1) * n // min(side, n) for n in maps.shape[1:3])
+    kind = np.result_type(maps.dtype, np.float32)
     cells = [
-        maps[:, top:bottom, left:right].mean(axis=(1, 2), dtype=np.float32)
+        maps[:, top:bottom, left:right].mean(axis=(1, 2), dtype=kind)
         for top, bottom in itertools.pairwise(rows)
         for left, right in itertools.pairwise(columns)
     ]
@@ -35,6 +39,7 @@ class Sites:
 
     @classmethod
     def everywhere(cls, features: np.ndarray) -> "Sites":
+        """At every point of the target's features."""
         grid = features.shape[1:-1]
         return cls(grid, np.tile(np.arange(np.prod(grid, dtype=int)), (len(features), 1)))
 
@@ -55,25 +60,28 @@ class Sites:
         if not self.grid:
             return np.ones((len(self.points), 1, 1), np.float32)
         y, x = 2 * self._position() - 1
-        waves = [
+        # Legendre polynomials, scaled to unit variance.
+        polynomials = [
             np.ones_like(y),
             3**0.5 * y,
             5**0.5 * (1.5 * y * y - 0.5),
             5**0.5 * (1.5 * x * x - 0.5),
         ]
-        return np.stack(waves, axis=2, dtype=np.float32)
+        return np.stack(polynomials, axis=2, dtype=np.float32)
 
     def outputs(self, values: np.ndarray, side: int = COARSE) -> np.ndarray:
+        """A task's values for each image, or its maps, as a view from these sites."""
         if values.ndim == 2:
-            return values[:, None].astype(np.float32)
+            return as_floats(values[:, None])
         if not self.grid:
             return coarse(values, side)
         row, column = (
             (p * n).astype(int) for p, n in zip(self._position(), values.shape[1:3], strict=True)
         )
-        return at_points(values, row * values.shape[2] + column).astype(np.float32)
+        return as_floats(at_points(values, row * values.shape[2] + column))
 
     def features(self, values: np.ndarray) -> np.ndarray:
+        """As `outputs`, for features, which may be too wide for the whole coarse grid."""
         return self.outputs(
             values, int(np.clip((_MOST_POOLED / values.shape[-1]) ** 0.5, 1, COARSE))
         )

@@ -6,6 +6,9 @@ import numpy as np
 
 from holistic.learners.linear import moments
 
+_LEAST_EXPONENT = -40
+"""Keeps kernel values, and products of two, out of the slow denormal range."""
+
 
 @dataclass(frozen=True)
 class RadialBasis:
@@ -22,11 +25,12 @@ class RadialBasis:
         """At some of the rows. Two typical rows have a kernel value of `exp(-2 * sharpness)`."""
         mean, spread = moments(rows)
         spread = spread * np.float32((rows.shape[1] / sharpness) ** 0.5)
-        return cls(mean, spread, (rows[chosen] - mean) / spread)
+        return cls(mean, spread, ((rows[chosen] - mean) / spread).astype(np.float32))
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
-        scaled = (rows - self.mean) / self.spread
+        """Kernel values (..., points) of `rows` (..., dimensions)."""
+        scaled = ((rows - self.mean) / self.spread).astype(np.float32, copy=False)
         values = scaled @ (2 * self.points.T)
         values -= (scaled * scaled).sum(axis=-1, keepdims=True)
         values -= (self.points * self.points).sum(axis=1)
-        return np.exp(values.clip(-40, 0, out=values), out=values)
+        return np.exp(values.clip(_LEAST_EXPONENT, 0, out=values), out=values)

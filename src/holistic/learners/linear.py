@@ -10,6 +10,12 @@ import numpy as np
 from holistic.folds import ALL, FOLDS, cross_fit
 from holistic.parallel import thread_map
 
+_SINGLE_NOISE = (1e-5, 1e-9)
+"""The deviation that rounding can explain: as a share of the mean, and as it is."""
+_DOUBLE_NOISE = (1e-13, 1e-150)
+_DUAL_ROWS_A_COLUMN = 1.5
+"""With fewer rows than this for each column, ridge regression is quicker in its dual form."""
+
 
 @dataclass(frozen=True)
 class Linear:
@@ -28,25 +34,38 @@ class Linear:
         return Linear(self.weights / spread[:, None], self.bias - (mean / spread) @ self.weights)
 
 
+def as_floats(values: np.ndarray) -> np.ndarray:
+    """In single precision, unless they are doubles or integers that it could round."""
+    return values.astype(np.result_type(values.dtype, np.float32), copy=False)
+
+
 def moments(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's mean and spread. A constant column gets a spread of 1."""
-    mean, spread = inputs.mean(axis=0, dtype=float), inputs.std(axis=0, dtype=float)
-    spread[spread <= 1e-5 * np.abs(mean) + 1e-9] = 1
+    """Each column's mean and standard deviation, in the type of `inputs` (rows, columns).
+
+    A column that is constant but for rounding gets a deviation of 1.
+    """
+    mean = inputs.mean(axis=0, dtype=float)
+    spread = inputs.std(axis=0, dtype=float)
+    relative, absolute = _DOUBLE_NOISE if inputs.dtype == np.float64 else _SINGLE_NOISE
+    spread[spread <= relative * np.abs(mean) + absolute] = 1
     return mean.astype(inputs.dtype), spread.astype(inputs.dtype)
 
 
 def log_softmax(scores: np.ndarray) -> np.ndarray:
+    """Log-probabilities over the last axis."""
     shifted = scores - scores.max(axis=-1, keepdims=True)
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
+    """Probabilities over the last axis."""
     powers = np.exp(scores - scores.max(axis=-1, keepdims=True))
     powers /= powers.sum(axis=-1, keepdims=True)
     return powers
 
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
+    """`1 / (1 + exp(-score))`, in a form that cannot overflow."""
     return 0.5 + 0.5 * np.tanh(scores / 2)
 
 
@@ -66,12 +85,14 @@ def ridge_by_fold(
 
     Each product of rows is computed once for all the models. It overwrites `inputs`.
     """
-    share, root = weight / weight.sum(), np.sqrt(weight)[:, None]
-    centre, level = share @ inputs, share @ targets
+    share = weight / weight.sum()
+    root = np.sqrt(weight)[:, None]
+    centre = share @ inputs
+    level = share @ targets
     inputs -= centre
     inputs *= root
     targets = (targets - level) * root
-    if len(inputs) < 1.5 * inputs.shape[1]:
+    if len(inputs) < _DUAL_ROWS_A_COLUMN * inputs.shape[1]:
         kernel = inputs @ inputs.T
 
         def dual(kept: np.ndarray) -> np.ndarray:
@@ -98,6 +119,7 @@ def fit_logistic(inputs: np.ndarray, positive: np.ndarray, strength: float = 1.0
     from sklearn.linear_model import LogisticRegression
 
     if positive.all() or not positive.any():
+        # One class only: its frequency, with half a count added to each side.
         odds = (positive.sum() + 0.5) / ((~positive).sum() + 0.5)
         return Linear(
             np.zeros((inputs.shape[1], 1), inputs.dtype), np.log([odds], dtype=inputs.dtype)
@@ -107,17 +129,22 @@ def fit_logistic(inputs: np.ndarray, positive: np.ndarray, strength: float = 1.0
 
 
 def fit_svms(kernel: np.ndarray, positive: np.ndarray, cost: float) -> Linear:
-    """An SVM for each boolean column, as a linear model of kernel values."""
+    """An SVM for each column of `positive` (rows, columns), as a linear model of kernel values.
+
+    `kernel` is (rows, rows), and `cost` is scikit-learn's C.
+    """
     from sklearn import config_context
     from sklearn.svm import SVC
 
     kernel = np.ascontiguousarray(kernel, float)
-    weights, bias = np.zeros(positive.shape, np.float32), np.zeros(positive.shape[1], np.float32)
+    weights = np.zeros(positive.shape, np.float32)
+    bias = np.zeros(positive.shape[1], np.float32)
     for index, column in enumerate(positive.T):
         if column.all() or not column.any():
             bias[index] = 1 if column.any() else -1
             continue
         with config_context(assume_finite=True):
             model = SVC(C=cost, kernel="precomputed").fit(kernel, column)
-        weights[model.support_, index], bias[index] = model.dual_coef_[0], model.intercept_[0]
+        weights[model.support_, index] = model.dual_coef_[0]
+        bias[index] = model.intercept_[0]
     return Linear(weights, bias)
