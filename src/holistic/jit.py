@@ -1,13 +1,15 @@
 """The decorators behind every numba kernel.
 
 numba notices an edit only in the file of the cached function. Here the cache is named after all
-files of its package, so a kernel may call that package's kernels, but no others.
+files of its package, so a kernel may call that package's kernels, but no others. This uses numba's
+internal cache classes, so each new release of numba needs tests/test_jit.py run on it.
 """
 
 import contextlib
 import functools
 import hashlib
 import inspect
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,10 @@ from typing import Any
 import numba
 from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+_LOCK_SECONDS = 30
+_CUT_SHORT = (EOFError, pickle.UnpicklingError)
+_UNUSABLE = (OSError, *_CUT_SHORT)
 
 
 @functools.cache
@@ -30,16 +36,31 @@ class _Cache(FunctionCache):
         name = f"{self._impl.filename_base}.{stamp}"
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """A cache that cannot be read, or whose files a crash cut short, holds nothing."""
+        with contextlib.suppress(*_UNUSABLE):
+            return super().load_overload(sig, target_context)
+        return None
+
     def save_overload(self, sig: Any, data: Any) -> None:
-        """Unlocked, two jobs that save different signatures at once would claim one data file."""
-        Path(self.cache_path).mkdir(parents=True, exist_ok=True)
-        with FileLock(Path(self.cache_path, "kernels.lock")):
-            super().save_overload(sig, data)
+        """Save under a lock, or not at all: the kernel is compiled, so the job can go on.
+
+        Unlocked, two jobs that save different signatures at once would claim one data file.
+        """
+        with contextlib.suppress(OSError, NotImplementedError):
+            Path(self.cache_path).mkdir(parents=True, exist_ok=True)
+            with FileLock(Path(self.cache_path, "kernels.lock"), timeout=_LOCK_SECONDS):
+                try:
+                    super().save_overload(sig, data)
+                except _CUT_SHORT:
+                    self.flush()
+                    super().save_overload(sig, data)
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    with contextlib.suppress(RuntimeError):  # No folder is writable, so each process compiles.
+    # Where no folder is writable, each process compiles.
+    with contextlib.suppress(RuntimeError, OSError):
         dispatcher._cache = _Cache(function)
     return dispatcher
 
