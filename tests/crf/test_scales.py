@@ -219,3 +219,13 @@ def built(add):
 def test_mistakes_are_refused(mistake, message):
     with pytest.raises(ValueError, match=message):
         mistake()
+
+
+def test_expansion_moves_improve_a_labelling_that_is_not_proven(monkeypatch):
+    rng = np.random.default_rng(9)
+    unaries, edges, tables = potts_grid(rng, side=60, labels=21)
+    graph = Graph(rng.normal(size=unaries.shape), edges, [1.5 * table for table in tables])
+    expanded = solve(graph, effort=2000)
+    monkeypatch.setattr(branching, "_EXPANDED", np.inf)
+    plain = solve(graph, effort=1000)
+    assert plain.score < expanded.score < expanded.bound == pytest.approx(plain.bound)

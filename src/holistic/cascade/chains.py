@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.corrections import Corrector
-from holistic.cascade.first_layer import Source, StackingSet
+from holistic.cascade.first_layer import TaskOutputs, StackingSet
 from holistic.cascade.latents import latent_shifts
 from holistic.cascade.second_layer import Regression
 from holistic.cascade.stack import Link
@@ -32,7 +32,7 @@ class Run:
     corrections: list[np.ndarray | None]
 
 
-def _standardised(source: Source, raw: bool) -> tuple[Link, np.ndarray]:
+def _standardised(source: TaskOutputs, raw: bool) -> tuple[Link, np.ndarray]:
     values = source.features if raw else source.outputs
     mean, spread = moments((values if raw else values[ALL]).reshape(-1, values.shape[-1]))
     link = Link(source.name, raw, mean, spread, np.zeros(0))

@@ -33,7 +33,7 @@ _LEAST_UNEXPLAINED = 0.01
 
 
 @dataclass(frozen=True)
-class Source:
+class TaskOutputs:
     """One task as the target sees it: `outputs` for each chain, and `features`.
 
     `variance` is the share of its outputs' variance that its own held-out labels do not explain.
@@ -53,7 +53,7 @@ class StackingSet:
     """
 
     target: str
-    sources: list[Source]
+    sources: list[TaskOutputs]
     targets: np.ndarray
     bases: np.ndarray
     fold: np.ndarray
@@ -138,7 +138,7 @@ def fit_first_layer(
         scores = module_scores(module, own.features[name][rows], classes[name])
         return Sites(sites.grid, sites.points[rows]).outputs(scores)
 
-    def source(task: Task) -> tuple[Any, Source]:
+    def source(task: Task) -> tuple[Any, TaskOutputs]:
         name = task.name
         theirs = data[name]
         module = fit_module(task, theirs, seed)
@@ -161,7 +161,7 @@ def fit_first_layer(
             variance = _unexplained(outputs[ALL], targets)
         else:
             variance = _held_out_variance(task, theirs, classes[name], seed)
-        return module, Source(name, outputs, sites.features(own.features[name]), variance)
+        return module, TaskOutputs(name, outputs, sites.features(own.features[name]), variance)
 
     modules, sources = zip(*thread_map(source, tasks), strict=True)
     evidence = StackingSet(target, list(sources), targets, sites.bases, fold)

@@ -16,6 +16,9 @@ from holistic.jit import kernel
 
 SIZE_AN_EFFORT = 20_000
 """A sweep costs one unit of effort for each so many labels and entries, and a search node one."""
+_RESTRICTIONS_A_SWEEP = 4
+"""Rebuilding a problem is this many times as quick as a sweep."""
+_UNLIMITED = 2**62
 _RESOLUTION = 1e-9
 """Labellings whose scores differ by less than this share of the grain count as tied."""
 _ROUNDING = 4e-15
@@ -26,6 +29,10 @@ _STALL = 0.2
 _LARGE = 500_000
 """Deciding one node does little for a problem of more labels and entries, so it sweeps on."""
 _LARGE_STALL = 0.01
+_HOPELESS = 0.75
+"""The search of a large problem ends if its bound cannot rule out all but this share of labels."""
+_EXPANDED = 100_000
+"""A graph of more labels and entries keeps half of the effort for expansion moves."""
 _MOST_KEPT = 3_000_000
 """The labels and entries, of about 32 bytes each, that waiting branches may hold copies of."""
 _WORTH_RESTRICTING = 0.1
@@ -94,20 +101,21 @@ def _mask_of_root(root: Problem, problem: Problem, alive: np.ndarray) -> np.ndar
 
 @kernel
 def _search(
-    root: Problem, tolerance: float, effort: int, most_kept: int
-) -> tuple[np.ndarray, float, int]:
-    """The best labels found, how far the bound lies above their score, and the effort left."""
+    root: Problem, allowed: np.ndarray, tolerance: float, effort: int, most_kept: int
+) -> tuple[np.ndarray, float, float, int]:
+    """The best `allowed` labels found, their score, their gap, and the effort left."""
     best = root.decided
     best_score = -np.inf
+    open_bound = -np.inf  # Of a branch that was given up.
     # A waiting branch: a problem, the labels alive in it, their bound, and the size kept so far.
-    stack = [(root, np.ones(len(root.unaries), np.bool_), np.inf, 0)]
+    stack = [(root, allowed, np.inf, 0)]
     while len(stack) and effort > 0:
         problem, alive, bound, kept = stack.pop()
         if bound <= best_score + tolerance:
             continue
         effort -= 1
         while True:
-            effort -= _size(problem) // SIZE_AN_EFFORT
+            effort -= _size(problem) // (_RESTRICTIONS_A_SWEEP * SIZE_AN_EFFORT)
             problem = restrict(problem, alive)
             alive = np.empty(len(problem.unaries), np.bool_)
             if dead_ends(problem, alive) <= _WORTH_RESTRICTING * len(alive):
@@ -136,19 +144,22 @@ def _search(
         if bound > best_score + tolerance and len(alive):
             # The backward sweep's beliefs were each formed under a bound of at most `forward`.
             chosen_side, other_side = _branch(problem, beliefs, forward - best_score + tolerance)
+            if is_large and np.count_nonzero(chosen_side) > _HOPELESS * len(alive):
+                open_bound = max(open_bound, bound)
+                break
             if kept + _size(problem) <= most_kept:
                 kept += _size(problem)
                 stack.append((problem, other_side, bound, kept))
             else:
                 stack.append((root, _mask_of_root(root, problem, other_side), bound, kept))
             stack.append((problem, chosen_side, bound, kept))
-    gap = 0.0
+    gap = max(open_bound - best_score, 0.0)
     for _, _, bound, _ in stack:
         gap = max(gap, bound - best_score)
     labels = np.empty(len(best), np.int64)
     for position in best:
         labels[root.owner[position]] = position - root.offsets[root.owner[position]]
-    return labels, gap if gap > tolerance else 0.0, effort
+    return labels, best_score, gap if gap > tolerance else 0.0, effort
 
 
 def root_problem(graph: Graph, scale: Scale) -> Problem:
@@ -167,9 +178,39 @@ def root_problem(graph: Graph, scale: Scale) -> Problem:
     )
 
 
+def _expand(
+    root: Problem, labels: np.ndarray, score: float, tolerance: float, effort: int
+) -> tuple[np.ndarray, float, int]:
+    """Expansion moves (Boykov, Veksler and Zabih): nodes keep their label or take one other.
+
+    Each move is a brief search over two labels a node. Returns labels, their score and effort left.
+    """
+    starts = root.offsets[:-1].astype(np.int64)
+    sizes = np.diff(root.offsets)
+    effort_a_move = 1 + _size(root) // SIZE_AN_EFFORT
+    other = failures = 0
+    while effort > 0 and failures < sizes.max():
+        allowed = np.zeros(len(root.unaries), bool)
+        allowed[starts + labels] = allowed[starts[other < sizes] + other] = True
+        moved, new_score, _, left = _search(root, allowed, tolerance, effort_a_move, _MOST_KEPT)
+        effort -= effort_a_move - left
+        failures += 1
+        if new_score > score + tolerance:
+            labels, score, failures = moved, new_score, 0
+        other = (other + 1) % sizes.max()
+    return labels, score, effort
+
+
 def branch_and_bound(graph: Graph, scale: Scale, effort: int) -> Found:
     """Search a graph whose scores floating point can add up. It does one sweep at least."""
     root = root_problem(graph, scale)
     tolerance = _RESOLUTION * scale.grain + _ROUNDING * scale.total
-    labels, gap, effort_left = _search(root, tolerance, max(effort, 1), _MOST_KEPT)
-    return Found(labels, gap, tolerance, effort_left)
+    effort = int(min(max(effort, 1), _UNLIMITED))
+    reserve = effort // 2 if len(graph.unaries) + len(graph.values) > _EXPANDED else 0
+    everything = np.ones(len(graph.unaries), bool)
+    labels, score, gap, left = _search(root, everything, tolerance, effort - reserve, _MOST_KEPT)
+    left += reserve
+    if gap and reserve:
+        labels, better, left = _expand(root, labels, score, tolerance, left)
+        gap -= better - score
+    return Found(labels, gap if gap > tolerance else 0.0, tolerance, left)

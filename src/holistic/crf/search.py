@@ -59,7 +59,7 @@ class _ExactSearch:
         graph = costs.capped(cap)
         scale = measure(graph)._replace(grain=min(self._grain, cap) / cap)
         found = branch_and_bound(graph, scale, self._effort)
-        self._effort = found.effort_left
+        self._effort = 0 if found.gap else found.effort_left
         score = costs.ceiling - costs.paid(found.labels)[0]
         if self._best is None or score > self._best:
             self._best = score
@@ -117,7 +117,7 @@ def solve(graph: Graph, effort: int = EFFORT) -> Solution:
             20,000 labels and table entries.
 
     Returns:
-        A label for each node. If the effort ran out before a proof, `bound` is above `score`.
+        A label for each node. If the search ended without a proof, `bound` is above `score`.
     """
     scale = measure(graph)
     if scale.is_wide:

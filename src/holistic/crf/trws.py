@@ -31,15 +31,18 @@ class Edges(NamedTuple):
 
 @kernel
 def index_edges(problem: Problem) -> Edges:
+    """Group a problem's entries by edge. An edge of one entry needs no kind, width or rest."""
     offsets = problem.offsets
     pairs = problem.pairs
     owner = problem.owner
     count = len(problem.values)
     edge_start = np.zeros(len(offsets), np.uint32)
-    entry_start = np.zeros(count + 1, np.uint32)
-    kind = np.zeros((count, 2), np.uint8)
-    width = np.ones((count, 2), np.uint32)
-    rest = np.zeros((count, 2))
+    # There may be an edge for each entry. What is never written of these takes no memory.
+    entry_start = np.empty(count + 1, np.uint32)
+    entry_start[0] = 0
+    kind = np.empty((count, 2), np.uint8)
+    width = np.empty((count, 2), np.uint32)
+    rest = np.empty((count, 2))
     slot = np.zeros((count, 2), np.uint32)
     touches = np.zeros((2, len(owner)))
     received = np.zeros((2, len(owner)))
@@ -108,26 +111,26 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
     for edge in range(edges.edge_start[node], edges.edge_start[node + 1]):
         start, end = entry_start[edge], entry_start[edge + 1]
         if end == start + 1:
-            offer = share[pairs[start, source]] - messages[start, source]
-            messages[start, to] = max(offer + values[start], 0.0) - max(offer, 0.0)
+            sent = share[pairs[start, source]] - messages[start, source]
+            messages[start, to] = max(sent + values[start], 0.0) - max(sent, 0.0)
             received[to, pairs[start, to]] += messages[start, to]
-            bound += max(offer, 0.0)
+            bound += max(sent, 0.0)
             continue
         top = rest[edge, source]
         runner_up = -np.inf
         met = 0
         if kind[edge, to] == _MATCHING:
             for entry in range(start, end):
-                offer = messages[entry, to] = share[pairs[entry, source]] - messages[entry, source]
-                top, runner_up = max(top, offer), max(runner_up, min(top, offer))
+                sent = messages[entry, to] = share[pairs[entry, source]] - messages[entry, source]
+                top, runner_up = max(top, sent), max(runner_up, min(top, sent))
             for entry in range(start, end):
-                offer = messages[entry, to]
-                other = runner_up if offer == top else top
-                messages[entry, to] = max(offer + values[entry], other) - top
+                sent = messages[entry, to]
+                other = runner_up if sent == top else top
+                messages[entry, to] = max(sent + values[entry], other) - top
                 received[to, pairs[entry, to]] += messages[entry, to]
             bound += top
             continue
-        # The scratch holds the source's offers, then the best for each receiver, then the table.
+        # The scratch holds the source's sents, then the best for each receiver, then the table.
         columns, rows = width[edge, source], width[edge, to]
         for entry in range(start, end):
             scratch[slot[entry, source]] = share[pairs[entry, source]] - messages[entry, source]
@@ -137,10 +140,10 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
             for row in range(rows):
                 scratch[columns + row] = -np.inf
             for entry in range(start, end):
-                offer = scratch[slot[entry, source]]
+                sent = scratch[slot[entry, source]]
                 row = columns + slot[entry, to]
                 scratch[row] = max(
-                    scratch[row], offer + values[entry], runner_up if offer == top else top
+                    scratch[row], sent + values[entry], runner_up if sent == top else top
                 )
         else:
             table = columns + rows
@@ -205,13 +208,13 @@ def round_labels(problem: Problem, edges: Edges, chosen: np.ndarray) -> float:
     offsets = problem.offsets
     pairs = problem.pairs
     later = edges.received[0]
-    hoped = problem.unaries + later
+    conditional = problem.unaries + later
     total = problem.constant
     for node in range(len(offsets) - 1):
-        best = best_label(hoped, offsets[node], offsets[node + 1])
+        best = best_label(conditional, offsets[node], offsets[node + 1])
         chosen[node] = problem.origin[best]
-        total += hoped[best] - later[best]
+        total += conditional[best] - later[best]
         first, last = edges.edge_start[node], edges.edge_start[node + 1]
         for entry in range(edges.entry_start[first], edges.entry_start[last]):
-            hoped[pairs[entry, 1]] += problem.values[entry] * (pairs[entry, 0] == best)
+            conditional[pairs[entry, 1]] += problem.values[entry] * (pairs[entry, 0] == best)
     return total
