@@ -5,6 +5,9 @@ The formulas bound the peaks that jobs log; `benchmarks/run.py memory` compares 
 
 import contextlib
 import functools
+import math
+import platform
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,6 +36,11 @@ def machine_megabytes() -> int:
     return int(_USABLE_SHARE * min(limits) / 2**20)
 
 
+def has_accelerator() -> bool:
+    """Whether the backbone would run on a GPU here. Asking torch would take seconds."""
+    return bool(shutil.which("nvidia-smi")) or platform.platform().startswith("macOS")
+
+
 @dataclass(frozen=True)
 class Need:
     """Megabytes: `shared` by a job's threads, and for `each` of up to so many `threads`."""
@@ -46,7 +54,7 @@ class Need:
         return max(1, min(self.threads, int(room)))
 
     def megabytes(self, threads: int) -> int:
-        return round(self.shared + threads * self.each)
+        return math.ceil(self.shared + threads * self.each)
 
 
 class Needs:

@@ -1,5 +1,6 @@
 """A trained model, as the library's users hold it."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -14,7 +15,7 @@ from holistic.parallel import thread_map
 from holistic.pipeline.feature_sets import FEATURE_SETS, FeatureSet
 from holistic.prediction import Prediction
 from holistic.sample import Category
-from holistic.store.models import read_manifest, read_model, writing_model
+from holistic.store.models import read_manifest, read_model, verify, writing_model
 
 
 class Pipeline(Protocol):
@@ -73,6 +74,7 @@ class Model:
     def load(cls, folder: str | os.PathLike[str]) -> "Model":
         path = Path(folder).expanduser().absolute()
         manifest = read_manifest(path)
+        verify(path, manifest)
         pipeline = _read_pipeline(path, manifest)
         pipeline.features.prepare()
         return cls(pipeline, manifest.get("settings", {}))
@@ -87,7 +89,7 @@ class Model:
         """
         features = self.pipeline.features
         about = {"kind": self.kind, "features": features.name, **self.pipeline.about}
-        about["settings"] = self.settings
+        about["settings"] = json.loads(json.dumps(self.settings, sort_keys=True))
         if features.backbone:
             about["backbone"] = features.backbone.source
         with writing_model(Path(folder).expanduser(), self.pipeline.records, about) as partial:
