@@ -29,6 +29,7 @@ def rescale(corners: np.ndarray, source: tuple[int, ...], target: tuple[int, ...
 
 
 def area(corners: np.ndarray) -> np.ndarray:
+    """Of each of `corners` (boxes, 4), in their unit squared."""
     return (corners[:, 2] - corners[:, 0]) * (corners[:, 3] - corners[:, 1])
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.corrections import Corrector
-from holistic.cascade.first_layer import TaskOutputs, StackingSet
+from holistic.cascade.first_layer import StackingSet, TaskOutputs
 from holistic.cascade.latents import latent_shifts
 from holistic.cascade.second_layer import Regression
 from holistic.cascade.stack import Link

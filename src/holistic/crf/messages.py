@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from holistic.crf.passes import State, entry_beliefs, initial_state, pass_down, pass_up
+from holistic.crf.passes import entry_beliefs, pass_down, pass_up
 from holistic.crf.plan import Plan
+from holistic.crf.state import State, initial_state
 from holistic.jit import vector_kernel
 
 _MEMORY = 8

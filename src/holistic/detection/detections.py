@@ -9,6 +9,9 @@ from holistic.boxes import area, intersection, overlap, window
 from holistic.features.grid import resize
 
 MASK_SIDE = 24
+PROPOSAL_MARGIN = 0.0
+"""Marks a box that a region proposed. A detector keeps only boxes of positive margin."""
+_SUPPRESSING_OVERLAP = 0.4
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,13 @@ class Detections:
         )
         return joined.take(np.argsort(-joined.score, kind="stable")[:most])
 
+    @property
+    def from_detector(self) -> np.ndarray:
+        """A mask of the boxes that a detector found, as against those that regions proposed."""
+        return self.margin > PROPOSAL_MARGIN
+
     def take(self, rows: np.ndarray) -> "Detections":
+        """The boxes at some indices, or of a mask."""
         return Detections(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def placed(self, index: int) -> tuple[tuple[slice, slice], np.ndarray]:
@@ -55,10 +64,14 @@ def small_mask(region: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 def suppress(corners: np.ndarray, score: np.ndarray, most: int, covered: float) -> np.ndarray:
-    """Non-maximum suppression: the best boxes that no better one overlaps by half, or covers."""
-    clash = overlap(corners, corners) > 0.4
+    """Non-maximum suppression: the indices of at most `most` boxes, best first.
+
+    A box goes if a better one overlaps it by over 0.4, or covers over `covered` of its area.
+    """
+    clash = overlap(corners, corners) > _SUPPRESSING_OVERLAP
     clash |= intersection(corners, corners) > covered * area(corners)
-    free, kept = np.ones(len(score), bool), list[int]()
+    free = np.ones(len(score), bool)
+    kept = list[int]()
     for index in np.argsort(-score, kind="stable"):
         if free[index] and len(kept) < most:
             kept.append(int(index))

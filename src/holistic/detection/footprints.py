@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 
 from holistic.boxes import rescale
-from holistic.detection.detections import Detections, small_mask
+from holistic.detection.detections import PROPOSAL_MARGIN, Detections, small_mask
 from holistic.features.grid import at_cells
 from holistic.jit import kernel
 from holistic.segments.regions import Regions
 
 _RING = 0.25
+"""The width of the ring around a box, as a share of its sides."""
 _SMALLEST_CELLS = 6
 _MOST_PROPOSALS = 20
 PROPOSAL_SCORE = -20.0
@@ -30,7 +31,8 @@ class Footprints:
 def _footprints(
     segment: np.ndarray, count: int, corners: np.ndarray, masks: np.ndarray
 ) -> np.ndarray:
-    sums, side = np.zeros((2, len(corners), count), np.float32), masks.shape[1]
+    sums = np.zeros((2, len(corners), count), np.float32)
+    side = masks.shape[1]
     for box, (left, top, right, bottom) in enumerate(corners):
         width, height = right - left, bottom - top
         columns = max(int(left - _RING * width), 0), int(right + _RING * width) + 1
@@ -47,6 +49,7 @@ def _footprints(
 
 
 def footprints(detections: Detections, regions: Regions) -> Footprints:
+    """How each box lies over each segment, counted on the grid of cells."""
     cells = np.ascontiguousarray(at_cells(regions.segment))
     corners = rescale(detections.corners, regions.segment.shape, cells.shape)
     return Footprints(*_footprints(cells, regions.count, corners, detections.shape))
@@ -54,20 +57,20 @@ def footprints(detections: Detections, regions: Regions) -> Footprints:
 
 def propose(regions: Regions, unary: np.ndarray, objects: np.ndarray) -> Detections:
     """A box around each connected region whose best class is an object class."""
-    best, found = unary.argmax(axis=1), []
+    best = unary.argmax(axis=1)
+    found = []
     cells = at_cells(regions.segment)
     for label in np.intersect1d(best, objects):
         _, piece, stats, _ = cv2.connectedComponentsWithStats((best == label)[cells].view(np.uint8))
         for index in 1 + np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= _SMALLEST_CELLS):
-            corners = np.append(stats[index, :2], stats[index, :2] + stats[index, 2:4]).astype(
-                float
-            )
+            left, top, width, height, _ = stats[index]
+            corners = np.array([left, top, left + width, top + height], float)
             found.append(
                 Detections(
                     rescale(corners[None], cells.shape, regions.segment.shape),
                     np.array([label]),
                     np.array([PROPOSAL_SCORE + stats[index, cv2.CC_STAT_AREA] / cells.size]),
-                    np.zeros(1),
+                    np.full(1, PROPOSAL_MARGIN),
                     (255 * small_mask(piece == index, corners)).astype(np.uint8)[None],
                 )
             )

@@ -18,7 +18,15 @@ from holistic.features.hog import CELL, hog, mirror
 OBJECTS_A_COMPONENT = 6
 _PARTS = 6
 _ROOT_CELLS = (20, 42)
+"""The least and the greatest area of a root filter."""
+_SMALL_QUANTILE = 0.2
+"""A root is no larger than this share of its objects, as in Felzenszwalb et al."""
+_MOST_ASPECT = 3.5
+_LEAST_ROOT_SIDE = 3
+_COVERED_ENERGY = 0.1
+"""The share of energy left under a part, so that the next prefers another place."""
 _DEFORMATION = (0, -0.5, 0, -0.5)
+"""The first rewards of dx, dx squared, dy and dy squared."""
 
 log = logging.getLogger(__name__)
 
@@ -44,12 +52,13 @@ def _facing(windows: np.ndarray, background: Background) -> np.ndarray:
 
 def _anchors(detail: np.ndarray) -> np.ndarray:
     """Parts go, one after another, where the filter has most positive energy left."""
-    energy, anchors = (np.maximum(detail, 0) ** 2).sum(axis=2), []
+    energy = (np.maximum(detail, 0) ** 2).sum(axis=2)
+    anchors = []
     for _ in range(_PARTS):
         sums = sliding_window_view(energy, (PART, PART)).sum(axis=(2, 3))
         top, left = np.unravel_index(sums.argmax(), sums.shape)
         anchors.append((top, left))
-        energy[top : top + PART, left : left + PART] *= 0.1
+        energy[top : top + PART, left : left + PART] *= _COVERED_ENERGY
     return np.array(anchors, np.int64)
 
 
@@ -57,9 +66,12 @@ def _component(
     label: int, images: Sequence[np.ndarray], corners: np.ndarray, background: Background
 ) -> Component:
     sides = corners[:, 2:] - corners[:, :2]
-    aspect = np.clip(np.median(sides[:, 1] / sides[:, 0]), 1 / 3.5, 3.5)
-    cells = np.clip(np.quantile(area(corners), 0.2) / (2 * CELL) ** 2, *_ROOT_CELLS)
-    size = max(3, round((cells * aspect) ** 0.5)), max(3, round((cells / aspect) ** 0.5))
+    aspect = np.clip(np.median(sides[:, 1] / sides[:, 0]), 1 / _MOST_ASPECT, _MOST_ASPECT)
+    cells = np.clip(np.quantile(area(corners), _SMALL_QUANTILE) / (2 * CELL) ** 2, *_ROOT_CELLS)
+    size = (
+        max(_LEAST_ROOT_SIDE, round((cells * aspect) ** 0.5)),
+        max(_LEAST_ROOT_SIDE, round((cells / aspect) ** 0.5)),
+    )
     coarse, fine = (
         np.stack([_warped(*pair, shape) for pair in zip(images, corners, strict=True)])
         for shape in (size, (2 * size[0], 2 * size[1]))
@@ -80,7 +92,8 @@ def _component(
     weights = np.concatenate([filters, np.tile(_DEFORMATION, _PARTS)], dtype=np.float32)
     shape = np.full((MASK_SIDE, MASK_SIDE), 255, np.uint8)
     proposal /= max(proposal.ravel() @ (root - background.mean).ravel(), 1e-6) ** 0.5
-    cue_weights, bias = np.zeros(box_cues.LENGTH, np.float32), float(1 - filters @ typical)
+    cue_weights = np.zeros(box_cues.LENGTH, np.float32)
+    bias = float(1 - filters @ typical)
     return Component(label, proposal, anchors, weights, cue_weights, bias, 0.0, shape)
 
 
@@ -92,7 +105,10 @@ def initial_components(
     background: Background,
     wanted: int,
 ) -> list[Component]:
-    """`images` holds the image of each box."""
+    """Up to `wanted` components for one class's boxes `corners` (boxes, 4), split by aspect.
+
+    `images` holds the image of each box.
+    """
     count = min(wanted, max(len(corners) // OBJECTS_A_COMPONENT, 1), len(corners))
     if count < wanted:
         log.info("%s has %d boxes, so %d component(s), not %d", name, len(corners), count, wanted)

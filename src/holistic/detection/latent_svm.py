@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from holistic.boxes import area, overlap
+from holistic.boxes import MATCH_OVERLAP, area, overlap
 from holistic.detection.box_cues import BoxCues
 from holistic.detection.detections import small_mask
 from holistic.detection.initialisation import initial_components
@@ -26,7 +26,15 @@ _NEGATIVES_AN_IMAGE = 3
 _TRIED_PLACEMENTS = 6
 _PLACEMENTS_AN_OBJECT = 2
 _NEGATIVE_OVERLAP = 0.35
-_STIFFEST_REWARD = -0.1
+_POSITIVE_OVERLAP = 0.7
+"""A positive must overlap its object this much, or nearly as much as any placement can."""
+_OVERLAP_SLACK = 0.05
+_LOOSEST_REWARD = -0.1
+"""A part's squared displacement must cost something, or the part would have no anchor."""
+_PRUNE_AT = 1.3 * _NEW_NEGATIVES
+_THRESHOLDS = (-1.5, -1.1)
+"""A class's threshold if no negative was seen, and its highest: just under the SVM's margin."""
+_BACKGROUND_IMAGES = 80
 _FALSE_ALARMS = 6
 """A class's threshold lets this many negative windows through in an average training image."""
 
@@ -50,18 +58,19 @@ class _Examples:
     positives: list[np.ndarray] = field(default_factory=list)
     masks: list[np.ndarray] = field(default_factory=list)
     negatives: list[tuple[float, np.ndarray]] = field(default_factory=list)
-    assorted: list[np.ndarray] = field(default_factory=list)
+    random_negatives: list[np.ndarray] = field(default_factory=list)
     scores: list[np.ndarray] = field(default_factory=list)
-    bar: float = -np.inf
+    least_hard_score: float = -np.inf
 
     def prune(self) -> None:
         self.negatives.sort(key=lambda negative: -negative[0])
         if len(self.negatives) > _NEW_NEGATIVES:
-            self.bar = self.negatives[_NEW_NEGATIVES][0]
+            self.least_hard_score = self.negatives[_NEW_NEGATIVES][0]
             del self.negatives[_NEW_NEGATIVES:]
 
 
 def _usable(sample: Sample, label: int) -> np.ndarray:
+    """The corners of a class's boxes that are neither difficult nor too small for a root filter."""
     boxes = sample.boxes
     large = area(boxes.corners) >= _SMALLEST_AREA
     return boxes.corners[(boxes.label == label) & ~boxes.difficult & large]
@@ -71,7 +80,8 @@ def _plan_search(sample: Sample, pyramid: Pyramid, components: list[Component]) 
     responses = root_responses(pyramid, [component.proposal for component in components])
     objects = []
     for label in np.unique(sample.boxes.label):
-        truth, options = _usable(sample, label), {}
+        truth = _usable(sample, label)
+        options = {}
         for index, component in enumerate(components):
             if component.label == label:
                 best = responses[index].max(axis=0)
@@ -79,8 +89,8 @@ def _plan_search(sample: Sample, pyramid: Pyramid, components: list[Component]) 
                 placements = placements_at(pyramid, responses[index], cells)
                 options[index] = placements, overlap(truth, component.corners(pyramid, placements))
         for row, corners in enumerate(truth):
-            reach = max((fit[row].max(initial=0) for _, fit in options.values()), default=0)
-            needed = max(0.5, min(0.7, reach - 0.05))
+            best_overlap = max((fit[row].max(initial=0) for _, fit in options.values()), default=0)
+            needed = max(MATCH_OVERLAP, min(_POSITIVE_OVERLAP, best_overlap - _OVERLAP_SLACK))
             fitting = {
                 index: placements[fit[row] >= needed][:_TRIED_PLACEMENTS]
                 for index, (placements, fit) in options.items()
@@ -103,7 +113,8 @@ def _collect(
     for corners, options in search.objects:
         # Objects are few, so each teaches every component whose aspect fits it.
         for index, placements in options.items():
-            component, pool = components[index], examples[index]
+            component = components[index]
+            pool = examples[index]
             score, _ = component.score(pyramid, cues, placements, slack=0)
             best = placements[np.argsort(-score, kind="stable")[:_PLACEMENTS_AN_OBJECT]]
             pool.positives += list(component.features(pyramid, cues, best))
@@ -115,18 +126,19 @@ def _collect(
         score, moved = component.score(pyramid, cues, placements)
         if len(own := boxes.corners[boxes.label == component.label]):
             clear = overlap(component.corners(pyramid, moved), own).max(axis=1) < _NEGATIVE_OVERLAP
-            score, moved = score[clear], moved[clear]
+            score = score[clear]
+            moved = moved[clear]
         pool.scores.append(score)
-        if len(score) and len(pool.assorted) < _NEW_NEGATIVES:
+        if len(score) and len(pool.random_negatives) < _NEW_NEGATIVES:
             any_one = [stable_hash(sample.id, pool.key) % len(score)]
-            pool.assorted.append(component.features(pyramid, cues, moved[any_one])[0])
+            pool.random_negatives.append(component.features(pyramid, cues, moved[any_one])[0])
         hard = np.argsort(-score, kind="stable")[
-            : min(_NEGATIVES_AN_IMAGE, (score > pool.bar).sum())
+            : min(_NEGATIVES_AN_IMAGE, (score > pool.least_hard_score).sum())
         ]
         if len(hard):
             vectors = map(np.copy, component.features(pyramid, cues, moved[hard]))
             pool.negatives += zip(score[hard], vectors, strict=True)
-            if len(pool.negatives) > 1.3 * _NEW_NEGATIVES:
+            if len(pool.negatives) > _PRUNE_AT:
                 pool.prune()
 
 
@@ -135,7 +147,7 @@ def _refit(
 ) -> Component:
     """The SVM on this pass's examples and earlier support vectors, which `support` then holds."""
     examples.prune()
-    negatives = support + examples.assorted + [vector for _, vector in examples.negatives]
+    negatives = support + examples.random_negatives + [vector for _, vector in examples.negatives]
     if not examples.positives or not negatives:
         return component
     inputs = np.array(examples.positives + negatives)
@@ -144,7 +156,7 @@ def _refit(
     support[:] = map(np.copy, inputs[dual.weights[:, 0] < 0])
     weights, cue_weights = np.split(dual.weights[:, 0] @ inputs, [len(component.weights)])
     squares = weights[len(weights) - 4 * len(component.anchors) + 1 :: 2]
-    np.minimum(squares, _STIFFEST_REWARD, out=squares)
+    np.minimum(squares, _LOOSEST_REWARD, out=squares)
     return replace(component, weights=weights, cue_weights=cue_weights, bias=float(dual.bias[0]))
 
 
@@ -153,8 +165,10 @@ def _finish(components: list[Component], examples: list[_Examples], images: int)
     finished = []
     for component, own in zip(components, examples, strict=True):
         peers = [e for c, e in zip(components, examples, strict=True) if c.label == component.label]
-        scores = np.sort(np.concatenate([[-1.5], *(s for peer in peers for s in peer.scores)]))
-        threshold = min(scores[-min(_FALSE_ALARMS * images, len(scores))], -1.1)
+        scores = np.sort(
+            np.concatenate([[_THRESHOLDS[0]], *(s for peer in peers for s in peer.scores)])
+        )
+        threshold = min(scores[-min(_FALSE_ALARMS * images, len(scores))], _THRESHOLDS[1])
         masks = own.masks or [mask for peer in peers for mask in peer.masks]
         shape = (255 * np.mean(masks, axis=0)).astype(np.uint8) if masks else component.shape
         if own.positives:
@@ -164,7 +178,8 @@ def _finish(components: list[Component], examples: list[_Examples], images: int)
 
 def _training_images(samples: Sequence[Sample], labels: Sequence[int], seed: int) -> list[Sample]:
     """A bounded set of images that still holds up to `_MOST_OBJECTS` of each class."""
-    seen, kept = dict.fromkeys(labels, 0), list[Sample]()
+    seen = dict.fromkeys(labels, 0)
+    kept = list[Sample]()
     for sample in some_of(samples, len(samples), seed):
         wanted = [label for label in sample.boxes.label if seen.get(label, np.inf) < _MOST_OBJECTS]
         if wanted or len(kept) < _LEAST_IMAGES:
@@ -183,9 +198,14 @@ def fit_part_models(
     cost: float,
     seed: int,
 ) -> PartModels:
-    """A mixture for each class in `names` that has boxes."""
+    """A mixture of part models (Felzenszwalb et al.) for each class in `names` that has boxes.
+
+    Each class gets up to `components`. Each of the `rounds` relabels the positives, mines hard
+    negatives and refits an SVM whose C is `cost`.
+    """
     samples = _training_images(samples, list(names), seed)
-    background, models = Background([sample.image for sample in samples[:80]]), []
+    background = Background([sample.image for sample in samples[:_BACKGROUND_IMAGES]])
+    models = []
     for label, name in names.items():
         found = [(sample, _usable(sample, label)) for sample in samples]
         images = [i for sample, boxes in found if len(boxes) for i in [sample.image] * len(boxes)]

@@ -14,6 +14,8 @@ from holistic.features.hog import MIRRORED, Pyramid, hog_pyramid
 SHORTLIST = 24
 """How many peaks of each component's proposal filter are scored with parts."""
 _MOST_A_CLASS = 10
+_COVERED = 0.7
+"""A box is suppressed if a better one covers this share of it, as with a part of an object."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Component:
         return np.hstack([features, cues(self.corners(pyramid, placements))])
 
     def corners(self, pyramid: Pyramid, placements: np.ndarray) -> np.ndarray:
+        """The boxes (placements, 4) of the root, in the image's pixels."""
         return corners_of(pyramid, placements, self.proposal.shape)
 
 
@@ -72,7 +75,9 @@ class PartModels:
     components: list[Component]
 
     def __call__(self, image: np.ndarray) -> Detections:
-        pyramid, cues = hog_pyramid(image), BoxCues(image)
+        """The boxes over their class's threshold in an RGB image, after non-maximum suppression."""
+        pyramid = hog_pyramid(image)
+        cues = BoxCues(image)
         responses = root_responses(pyramid, [component.proposal for component in self.components])
         by_class: dict[int, list[Detections]] = {}
         for component, response in zip(self.components, responses, strict=True):
@@ -85,12 +90,13 @@ class PartModels:
                 score - component.threshold,
                 np.stack([component.shape, component.shape[:, ::-1]])[moved[:, 3]],
             )
+            over_threshold = score > component.threshold
             inside = (corners[:, 2] > corners[:, 0]) & (area(corners) > 0)
-            by_class.setdefault(component.label, []).append(found.take((found.margin > 0) & inside))
+            by_class.setdefault(component.label, []).append(found.take(over_threshold & inside))
         joined = [Detections.join(parts) for parts in by_class.values()]
         return Detections.join(
             [
-                found.take(suppress(found.corners, found.score, _MOST_A_CLASS, 0.7))
+                found.take(suppress(found.corners, found.score, _MOST_A_CLASS, _COVERED))
                 for found in joined
             ]
         )

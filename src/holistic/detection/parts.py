@@ -50,7 +50,9 @@ def _add_best(
 @vector_kernel
 def _cut(level: np.ndarray, top: int, left: int, order: np.ndarray, out: np.ndarray) -> None:
     """A window of a level, mirrored if `order` permutes channels. Cell 0 stands for outside."""
-    rows, columns, flipped = out.shape[0], out.shape[1], len(order) > 0
+    rows = out.shape[0]
+    columns = out.shape[1]
+    flipped = len(order) > 0
     for row in range(rows):
         for column in range(columns):
             y, x = top + row, left + (columns - 1 - column if flipped else column)
@@ -67,7 +69,8 @@ def _cut(level: np.ndarray, top: int, left: int, order: np.ndarray, out: np.ndar
 @vector_kernel
 def _correlate(patch: np.ndarray, taps: np.ndarray, out: np.ndarray) -> None:
     """Responses of `taps` (rows, columns * 32) at each offset in a patch."""
-    flat, stride = patch.ravel(), patch.shape[1] * CHANNELS
+    flat = patch.ravel()
+    stride = patch.shape[1] * CHANNELS
     for y, x in np.ndindex(out.shape):
         total = np.float32(0)
         for row in range(len(taps)):
@@ -87,7 +90,8 @@ def _correlate_part(
     patch: np.ndarray, taps: np.ndarray, top: int, left: int, out: np.ndarray
 ) -> None:
     """As `_correlate` from (top, left), four rows at once, since loads cost more than products."""
-    flat, s = patch.ravel(), np.uint32(patch.shape[1] * CHANNELS)
+    flat = patch.ravel()
+    s = np.uint32(patch.shape[1] * CHANNELS)
     for block in range(0, len(out), 4):
         y = min(block, len(out) - 4)
         for x in range(out.shape[1]):
@@ -121,20 +125,27 @@ def score_placements(
     """
     cells, start, sizes = pyramid
     height, width = size
-    root_end, part_length, count = height * width * CHANNELS, PART * PART * CHANNELS, len(anchors)
-    parts_end, margin = root_end + count * part_length, RADIUS + 2 * slack
+    root_end = height * width * CHANNELS
+    part_length = PART * PART * CHANNELS
+    count = len(anchors)
+    parts_end = root_end + count * part_length
+    margin = RADIUS + 2 * slack
     root = weights[:root_end].reshape(height, -1)
     parts = weights[root_end:parts_end].reshape(count, PART, PART * CHANNELS)
     coarse = np.empty((height + 2 * slack, width + 2 * slack, CHANNELS), np.float32)
     fine = np.empty((2 * (height + margin), 2 * (width + margin), CHANNELS), np.float32)
-    side, tried = 2 * margin + 1, 2 * slack + 1
+    side = 2 * margin + 1
+    tried = 2 * slack + 1
     rewards = _deformations(weights[parts_end:].reshape(count, 4), tried, side)
-    total, across = np.empty((tried, tried), np.float32), np.empty(side, np.float32)
+    total = np.empty((tried, tried), np.float32)
+    across = np.empty(side, np.float32)
     responses = np.empty((count, side, side), np.float32)
-    scores, moved = np.empty(len(placements)), placements.copy()
+    scores = np.empty(len(placements))
+    moved = placements.copy()
     for index in range(len(placements)):
         level, top, left, flipped = placements[index]
-        order, below = mirrored_channels[: CHANNELS * flipped], level - OCTAVE
+        order = mirrored_channels[: CHANNELS * flipped]
+        below = level - OCTAVE
         maps = cells[start[level] : start[level + 1]].reshape(sizes[level, 0], -1, CHANNELS)
         _cut(maps, top - slack, left - slack, order, coarse)
         zoom = (sizes[below] - 2 * PAD) / (sizes[level] - 2 * PAD)

@@ -37,7 +37,8 @@ def root_responses(pyramid: Pyramid, filters: Sequence[np.ndarray]) -> list[np.n
 
     One matrix product serves every row of every filter of the same width.
     """
-    start, sizes = pyramid.start[OCTAVE:] - pyramid.start[OCTAVE], pyramid.sizes[OCTAVE:]
+    start = pyramid.start[OCTAVE:] - pyramid.start[OCTAVE]
+    sizes = pyramid.sizes[OCTAVE:]
     responses: dict[int, np.ndarray] = {}
     widths = {root.shape[1] for root in filters}
     widest = max(widths, default=1)
@@ -56,9 +57,12 @@ def root_responses(pyramid: Pyramid, filters: Sequence[np.ndarray]) -> list[np.n
 @vector_kernel
 def _peaks(response: np.ndarray, start: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """The cells whose response is at least that of their four neighbours."""
-    found, count = np.empty(len(response) + 1, np.int64), 0
+    found = np.empty(len(response) + 1, np.int64)
+    count = 0
     for level in range(len(sizes)):
-        stride, first, last = sizes[level, 1], start[level], start[level + 1] - 1
+        stride = sizes[level, 1]
+        first = start[level]
+        last = start[level + 1] - 1
         for cell in range(first, last + 1):
             beside = max(response[max(cell - 1, first)], response[min(cell + 1, last)])
             above = response[cell - stride if cell - stride >= first else cell]

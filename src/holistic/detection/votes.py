@@ -10,7 +10,7 @@ from holistic.boxes import area, extent, overlap, rescale
 from holistic.detection.detections import Detections, small_mask, suppress
 from holistic.features.patches import Patches
 from holistic.features.scores import PixelScores
-from holistic.learners.network import Network, Schedule, fit_network
+from holistic.learners.network import Network, Schedule, fit_network, huber
 from holistic.sample import Sample, resize_labels
 from holistic.seeds import generator
 
@@ -18,8 +18,21 @@ _OUTWARDS = np.array([-1, -1, 1, 1])
 _PATCHES_AN_OBJECT = 150
 _MOST_PATCHES = 100_000
 _LEVELS = (0.5, 0.15)
+"""The probabilities at which a class's map is cut into candidate objects."""
 _MOST_A_CLASS = 15
 _SMALLEST_CELLS = 4
+_LAYOUT_COPIES = 4
+"""The few layout inputs are repeated, to outlast dropout."""
+_LEAST_LOG_DISTANCE = -5
+_LEAST_DISTANCE = 0.005
+"""Distances to a box's sides are shares of the image. This keeps their logarithms finite."""
+HUBER_THRESHOLD = 0.3
+"""Errors in log distance beyond this count linearly, since a patch may not see its whole object."""
+_MARGIN_SCALE = 4
+"""Spreads scores of 0 to 1 over the range of the CRF's logistic function."""
+_COVERED_VOTE = 0.8
+_LEAST_FRAGMENT = 0.25
+"""Of the fragments that vote for one box, those under this share of the largest are dropped."""
 
 
 def _centres(grid: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
@@ -29,19 +42,23 @@ def _centres(grid: tuple[int, ...], shape: tuple[int, ...]) -> np.ndarray:
 
 
 def _inputs(patches: Patches) -> np.ndarray:
-    """A patch's features, and how far its likes reach each way and where it lies."""
+    """A row for each patch: its features, the mean offset, spread and share of the patches that
+    resemble it, and its log distances to the image's borders.
+    """
     rows, columns, depth = patches.levels.shape
-    features, centres = patches.grid.reshape(-1, depth), _centres((rows, columns), (1, 1))
+    features = patches.grid.reshape(-1, depth)
+    centres = _centres((rows, columns), (1, 1))
     centred = features - features.mean(axis=0)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-6
-    alike = np.maximum(centred @ centred.T, 0) ** 2
+    similarity = np.maximum(centred @ centred.T, 0) ** 2
     place = centres[:, :2].astype(np.float32)
-    mass = alike.sum(axis=1, keepdims=True) + 1e-6
-    mean, square = alike @ place / mass, alike @ place**2 / mass
+    mass = similarity.sum(axis=1, keepdims=True) + 1e-6
+    mean = similarity @ place / mass
+    square = similarity @ place**2 / mass
     spread = np.sqrt(np.maximum(square - mean**2, 1e-6))
     borders = np.log(np.hstack([place, 1 - place]))
     layout = np.hstack([mean - place, np.log(spread), np.log(mass / len(mass)), borders])
-    return np.hstack([features, np.tile(layout, 4)])  # Repeated, to outlast dropout.
+    return np.hstack([features, np.tile(layout, _LAYOUT_COPIES)])
 
 
 @dataclass(frozen=True)
@@ -52,61 +69,69 @@ class BoxVoter:
     objects: np.ndarray
 
     def __call__(self, patches: Patches, scores: PixelScores, shape: tuple[int, int]) -> Detections:
-        grid, probabilities = patches.levels.shape[:2], scores.probabilities
+        """Boxes in an image of `shape`, around connected regions of each object class.
+
+        A region of n cells scores the mean of `probability * overlap of its box with the cell's
+        vote`, times `1 - 1 / sqrt(n)` so that specks rank low.
+        """
+        grid = patches.levels.shape[:2]
+        probabilities = scores.probabilities
         cells = probabilities.shape[:2]
         seen = self.objects[probabilities.max(axis=(0, 1))[self.objects] > min(_LEVELS)]
-        reach = np.exp(self.network(_inputs(patches)).clip(-5, 0))
-        votes = rescale((_centres(grid, (1, 1)) + _OUTWARDS * reach).clip(0, 1), (1, 1), cells)
+        distances = np.exp(self.network(_inputs(patches)).clip(_LEAST_LOG_DISTANCE, 0))
+        votes = rescale((_centres(grid, (1, 1)) + _OUTWARDS * distances).clip(0, 1), (1, 1), cells)
         patch = resize_labels(np.arange(len(votes)).reshape(grid), cells)
         found = []
         for label in seen:
-            belief = np.ascontiguousarray(probabilities[..., label])
-            pieces = [p for p in _pieces(belief, votes, patch) if p.sum() >= _SMALLEST_CELLS]
+            probability = np.ascontiguousarray(probabilities[..., label])
+            pieces = [p for p in _pieces(probability, votes, patch) if p.sum() >= _SMALLEST_CELLS]
             if not pieces:
                 continue
             corners = np.array([extent(piece) for piece in pieces], float)
             agreement = overlap(corners, votes)
             score = np.array(
                 [
-                    (belief[piece] * fit[patch[piece]]).mean() * (1 - piece.sum() ** -0.5)
+                    (probability[piece] * fit[patch[piece]]).mean() * (1 - piece.sum() ** -0.5)
                     for piece, fit in zip(pieces, agreement, strict=True)
                 ]
             )
-            masks = [small_mask(belief * p, box) for p, box in zip(pieces, corners, strict=True)]
+            masks = [
+                small_mask(probability * p, box) for p, box in zip(pieces, corners, strict=True)
+            ]
             boxes = Detections(
                 rescale(corners, cells, shape),
                 np.full(len(score), label),
                 np.log(score + 1e-6),
-                4 * score,
+                _MARGIN_SCALE * score,
                 (255 * np.array(masks)).astype(np.uint8),
             )
-            found.append(boxes.take(suppress(corners, score, _MOST_A_CLASS, 1.0)))
+            found.append(boxes.take(suppress(corners, score, _MOST_A_CLASS, covered=1.0)))
         return Detections.join(found)
 
 
-def _pieces(belief: np.ndarray, votes: np.ndarray, patch: np.ndarray) -> Iterator[np.ndarray]:
+def _pieces(probability: np.ndarray, votes: np.ndarray, patch: np.ndarray) -> Iterator[np.ndarray]:
     """Connected regions of a class, and their parts whose patches vote for the same box."""
     for level in _LEVELS:
         count, component, stats, _ = cv2.connectedComponentsWithStats(
-            (belief > level).view(np.uint8)
+            (probability > level).view(np.uint8)
         )
         largest = np.argsort(-stats[1:count, cv2.CC_STAT_AREA], kind="stable")[:_MOST_A_CLASS]
         yield from (component == index + 1 for index in largest)
-    inside = belief > _LEVELS[0]
+    inside = probability > _LEVELS[0]
     voters, size = np.unique(patch[inside], return_counts=True)
     if not len(voters):
         return
-    likeness = overlap(votes[voters], votes[voters])
-    support = likeness**2 @ size / np.maximum(area(votes[voters]), 1) ** 0.5
-    modes = suppress(votes[voters], support, _MOST_A_CLASS, 0.8)
+    agreement = overlap(votes[voters], votes[voters])
+    support = agreement**2 @ size / np.maximum(area(votes[voters]), 1) ** 0.5
+    modes = suppress(votes[voters], support, _MOST_A_CLASS, _COVERED_VOTE)
     owner = np.full(len(votes), -1)
-    owner[voters] = likeness[:, modes].argmax(axis=1)
+    owner[voters] = agreement[:, modes].argmax(axis=1)
     for index in range(len(modes)):
-        mine = (inside & (owner[patch] == index)).view(np.uint8)
-        count, component, stats, _ = cv2.connectedComponentsWithStats(mine)
+        own = (inside & (owner[patch] == index)).view(np.uint8)
+        count, component, stats, _ = cv2.connectedComponentsWithStats(own)
         if count > 1:
             sizes = np.append(0, stats[1:, cv2.CC_STAT_AREA])
-            yield (sizes >= 0.25 * sizes.max())[component]
+            yield (sizes >= _LEAST_FRAGMENT * sizes.max())[component]
 
 
 def fit_box_voter(
@@ -118,30 +143,36 @@ def fit_box_voter(
     seed: int,
 ) -> BoxVoter:
     """Learns from the patches of each box that show its class, and lie in no smaller box."""
-    inputs, targets = [_inputs(patches[0])[:0].astype(np.float16)], [np.zeros((0, 4))]
+    inputs = [_inputs(patches[0])[:0].astype(np.float16)]
+    targets = [np.zeros((0, 4))]
     most = min(
         _PATCHES_AN_OBJECT, _MOST_PATCHES // (1 + sum(len(s.boxes.label) for s in samples)) + 1
     )
     for sample, image in zip(samples, patches, strict=True):
-        boxes, grid = sample.boxes, image.levels.shape
+        boxes = sample.boxes
+        grid = image.levels.shape
         if not len(boxes.label):
             continue
-        corners, features = rescale(boxes.corners, sample.shape, (1, 1)), _inputs(image)
+        corners = rescale(boxes.corners, sample.shape, (1, 1))
+        features = _inputs(image)
         shown = resize_labels(sample.mask, grid).ravel() if sample.mask_png else None
-        free, rng = np.ones(len(features), bool), generator(seed, "votes", sample.id)
+        free = np.ones(len(features), bool)
+        rng = generator(seed, "votes", sample.id)
         for index in np.argsort(area(corners), kind="stable"):
-            reach = (corners[index] - _centres(grid, (1, 1))) * _OUTWARDS
-            own = free & (reach > 0).all(axis=1) & (shown is None or shown == boxes.label[index])
+            distances = (corners[index] - _centres(grid, (1, 1))) * _OUTWARDS
+            own = (
+                free & (distances > 0).all(axis=1) & (shown is None or shown == boxes.label[index])
+            )
             free &= ~own
             rows = rng.permutation(np.flatnonzero(own))[:most]
             inputs.append(features[rows].astype(np.float16))
-            targets.append(np.log(reach[rows] + 0.005))
+            targets.append(np.log(distances[rows] + _LEAST_DISTANCE))
     wanted = np.vstack(targets).astype(np.float32)
     schedule = Schedule(hidden=256, steps=steps, rate=2e-3, decay=1.0, dropout=0.1)
     network = fit_network(
         np.vstack(inputs),
         4,
-        lambda outputs, rows: (outputs - wanted[rows]).clip(-0.3, 0.3),
+        huber(wanted, HUBER_THRESHOLD),
         schedule,
         generator(seed, "votes"),
     )

@@ -10,7 +10,9 @@ from scipy.linalg import cho_factor, cho_solve
 from holistic.features.hog import CHANNELS, hog
 
 _CROP = 48
-_REACH = 16
+"""The most cells a side that each image gives."""
+_PADDING = 16
+"""Cells of zeros, so that the FFT's correlation does not wrap at the offsets within a filter."""
 _RIDGE = 0.02
 
 
@@ -21,7 +23,7 @@ class Background:
         maps = [hog(cv2.pyrDown(image))[:_CROP, :_CROP] for image in images]
         cells = sum(len(m) * m.shape[1] for m in maps)
         self.mean = np.sum([m.sum(axis=(0, 1)) for m in maps], axis=0) / np.float32(cells)
-        size = (_CROP + _REACH,) * 2
+        size = (_CROP + _PADDING,) * 2
         spectra = np.stack([fft.rfft2(m - self.mean, size, axes=(0, 1)) for m in maps], axis=3)
         cross = spectra @ spectra.conj().swapaxes(2, 3)
         self._by_offset = fft.irfft2(cross, size, axes=(0, 1)) / np.float32(cells)

@@ -6,6 +6,10 @@ import numpy as np
 
 from holistic.jit import vector_kernel
 
+_POINTS_A_WORD = 400
+_VARIANCE_FLOOR = 0.1
+"""The share of the words' mean variance that is added to each, so that none is too narrow."""
+
 
 @dataclass(frozen=True)
 class Codebook:
@@ -17,6 +21,7 @@ class Codebook:
     spreads: np.ndarray
 
     def project(self, descriptors: np.ndarray) -> np.ndarray:
+        """Descriptors (points, length) on the principal axes, centred: (points, dimensions)."""
         projected = descriptors @ self.projection
         projected -= self.offset
         return projected
@@ -24,9 +29,11 @@ class Codebook:
 
 @vector_kernel
 def _best_columns(products: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """`(products - offset).argmax(axis=1)`, without the temporary array."""
     best = np.empty(len(products), np.int32)
     for row in range(len(products)):
-        top, where = np.float32(-np.inf), 0
+        top = np.float32(-np.inf)
+        where = 0
         for column in range(len(offset)):
             value = products[row, column] - offset[column]
             if value > top:
@@ -50,11 +57,15 @@ def principal_axes(points: np.ndarray, count: int) -> np.ndarray:
 def fit_codebook(
     descriptors: np.ndarray, words: int, dimensions: int, rng: np.random.Generator
 ) -> Codebook:
+    """PCA of `descriptors` (points, length) to `dimensions`, then k-means with so many `words`."""
     from sklearn.cluster import KMeans  # Slow to import, and prediction does not need it.
 
     projection = principal_axes(descriptors, dimensions)
     offset = descriptors.mean(axis=0) @ projection
-    points = descriptors[rng.permutation(len(descriptors))[: 400 * words]] @ projection - offset
+    points = (
+        descriptors[rng.permutation(len(descriptors))[: _POINTS_A_WORD * words]] @ projection
+        - offset
+    )
     words = min(words, len(points))
     seed = int(rng.integers(2**31))
     clusters = KMeans(words, init="random", n_init=1, max_iter=15, random_state=seed).fit(points)
@@ -62,7 +73,9 @@ def fit_codebook(
     squares = np.zeros_like(centres)
     np.add.at(squares, clusters.labels_, (points - centres[clusters.labels_]) ** 2)
     variances = squares / np.maximum(np.bincount(clusters.labels_, minlength=words), 1)[:, None]
-    spreads = np.sqrt(variances + 0.1 * variances.mean(axis=0) + 1e-8).astype(np.float32)
+    spreads = np.sqrt(variances + _VARIANCE_FLOOR * variances.mean(axis=0) + 1e-8).astype(
+        np.float32
+    )
     return Codebook(offset, projection, centres, spreads)
 
 
@@ -75,6 +88,7 @@ def _accumulate(
     precisions: np.ndarray,
     sums: np.ndarray,
 ) -> None:
+    """Add each standardised residual r, and `(r^2 - 1) / sqrt(2)`, to its region and word."""
     for index in range(len(points)):
         chosen = word[index]
         first, second = sums[region[index], chosen, 0], sums[region[index], chosen, 1]

@@ -12,6 +12,9 @@ ORIENTATIONS = 8
 BINS = 4
 _FLAT = 0.02
 """Mean gradient under which a patch counts as flat, so that noise is not normalised up."""
+_GREY_CHROMA = 4
+_SMOOTH_DEVIATION = 0.25
+"""In Lab units: below these, the roots of `colour_statistics` turn linear and spare the noise."""
 
 
 @vector_kernel
@@ -50,6 +53,7 @@ def _gather(planes: np.ndarray, spacing: int, stride: int, rows: int, columns: i
 
 @vector_kernel
 def _root_normalise(descriptors: np.ndarray, floor: float) -> None:
+    """In place, the square root of each row over its sum, or over `floor` if that is greater."""
     for row in descriptors:
         total = np.float32(0)
         for k in range(len(row)):
@@ -96,5 +100,7 @@ def colour_statistics(colours: np.ndarray, bin_size: int, step: int = CELL) -> n
     )
     deviation = np.sqrt(np.maximum(square - mean * mean, 0))
     # Roots even out the channels: most of a photo lies near grey, and most of it is smooth.
-    planes = np.dstack([mean / np.sqrt(np.abs(mean) + 4), np.sqrt(deviation + 0.25)])
+    planes = np.dstack(
+        [mean / np.sqrt(np.abs(mean) + _GREY_CHROMA), np.sqrt(deviation + _SMOOTH_DEVIATION)]
+    )
     return _sites(planes, colours.shape, bin_size, step)

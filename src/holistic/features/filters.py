@@ -9,6 +9,10 @@ from holistic.jit import kernel
 _BITS = np.arange(256)[:, None] >> np.arange(8) & 1
 _PATTERN = np.where((np.roll(_BITS, 1, axis=1) != _BITS).sum(axis=1) <= 2, _BITS.sum(axis=1), 9)
 """How many neighbours are brighter if they form one arc, and else 9."""
+_BRIGHTER = 0.3
+"""By how much lightness a neighbour must exceed the centre, so that flat areas give no noise."""
+_LINEAR_RESPONSE = 2
+"""Responses are compressed by a signed root, which turns linear below this."""
 
 
 def filter_bank(colours: np.ndarray) -> np.ndarray:
@@ -18,7 +22,7 @@ def filter_bank(colours: np.ndarray) -> np.ndarray:
     """
     smooth = {sigma: blur(colours, sigma) for sigma in (1, 2, 4)}
     light = {sigma: np.ascontiguousarray(maps[..., 0]) for sigma, maps in smooth.items()}
-    light[8] = blur(light[4], 48**0.5)
+    light[8] = blur(light[4], (8**2 - 4**2) ** 0.5)
     responses = [
         *smooth.values(),
         *(cv2.Laplacian(maps, -1) * sigma**2 for sigma, maps in light.items()),
@@ -29,7 +33,7 @@ def filter_bank(colours: np.ndarray) -> np.ndarray:
         ),
     ]
     stacked = np.dstack([at_cells(response) for response in responses]).reshape(-1, 17)
-    return stacked / np.sqrt(np.abs(stacked) + 2)
+    return stacked / np.sqrt(np.abs(stacked) + _LINEAR_RESPONSE)
 
 
 @kernel
@@ -37,9 +41,13 @@ def _count_patterns(light: np.ndarray, radius: int, pattern: np.ndarray) -> np.n
     height, width = light.shape
     counts = np.zeros((-(-height // CELL), -(-width // CELL), 10), np.float32)
     for y in range(height):
-        above, row, below = light[max(y - radius, 0)], light[y], light[min(y + radius, height - 1)]
+        above = light[max(y - radius, 0)]
+        row = light[y]
+        below = light[min(y + radius, height - 1)]
         for x in range(width):
-            left, right, level = max(x - radius, 0), min(x + radius, width - 1), row[x] + 0.3
+            left = max(x - radius, 0)
+            right = min(x + radius, width - 1)
+            level = row[x] + _BRIGHTER
             code = (row[right] > level) + 2 * (below[right] > level) + 4 * (below[x] > level)
             code += (
                 8 * (below[left] > level) + 16 * (row[left] > level) + 32 * (above[left] > level)

@@ -7,6 +7,7 @@ CELL = 4
 
 
 def grid_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    """The rows and columns of cells that cover an image of `shape`."""
     return -(-shape[0] // CELL), -(-shape[1] // CELL)
 
 
@@ -47,4 +48,5 @@ def lab(image: np.ndarray) -> np.ndarray:
 
 
 def blur(maps: np.ndarray, sigma: float) -> np.ndarray:
+    """A Gaussian blur of each channel, with `sigma` in pixels."""
     return cv2.GaussianBlur(maps, (0, 0), sigma)

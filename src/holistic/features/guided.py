@@ -9,6 +9,7 @@ from holistic.features.grid import resize
 
 _WINDOW = (3, 3)
 _SMOOTHING = 1e-3
+"""The filter's epsilon: colour variance below this, on a scale of 0 to 1, is no edge."""
 
 
 def guided_maps(image: np.ndarray, maps: np.ndarray) -> Iterator[np.ndarray]:
@@ -17,12 +18,12 @@ def guided_maps(image: np.ndarray, maps: np.ndarray) -> Iterator[np.ndarray]:
     small = resize(guide, maps.shape)
     mean = cv2.blur(small, _WINDOW)
     products = (small[..., None] * small[..., None, :]).reshape(*mean.shape[:2], 9)
-    rows = (
+    covariance = (
         cv2.blur(products, _WINDOW).reshape(*mean.shape, 3) - mean[..., None] * mean[..., None, :]
     )
-    rows += np.float32(_SMOOTHING) * np.eye(3, dtype=np.float32)
-    inverse = np.cross(rows[:, :, [1, 2, 0]], rows[:, :, [2, 0, 1]])
-    inverse /= np.einsum("yxc,yxc->yx", inverse[:, :, 0], rows[:, :, 0])[..., None, None]
+    covariance += np.float32(_SMOOTHING) * np.eye(3, dtype=np.float32)
+    inverse = np.cross(covariance[:, :, [1, 2, 0]], covariance[:, :, [2, 0, 1]])
+    inverse /= np.einsum("yxc,yxc->yx", inverse[:, :, 0], covariance[:, :, 0])[..., None, None]
     guide = cv2.cvtColor(guide, cv2.COLOR_RGB2RGBA)  # A fourth channel of ones, for the offset.
     for index in range(maps.shape[2]):
         level = cv2.blur(maps[..., index], _WINDOW)

@@ -16,6 +16,8 @@ CELL = 4
 OCTAVE = 5
 """Levels from one size to its half. Roots lie an octave above their parts."""
 PAD = 2
+"""Cells around each level, so that a filter may hang over the image's edge."""
+_TRUNCATION = 0.2
 MIRRORED = np.array(
     [*((9 - np.arange(18)) % 18), *(18 + (9 - np.arange(9)) % 9), 28, 27, 30, 29, 31]
 )
@@ -32,14 +34,17 @@ def _histograms(image: np.ndarray, orientation: np.ndarray) -> np.ndarray:
         row = (y + CELL // 2) // CELL
         lower = np.float32(((y + CELL // 2) % CELL + 0.5) / CELL)
         for x in range(1, width - 1):
-            strongest, across, down = np.int64(-1), np.int64(0), np.int64(0)
+            strongest = np.int64(-1)
+            across = np.int64(0)
+            down = np.int64(0)
             for channel in range(3):
                 dx = np.int64(image[y, x + 1, channel]) - np.int64(image[y, x - 1, channel])
                 dy = np.int64(image[y + 1, x, channel]) - np.int64(image[y - 1, x, channel])
                 better = dx * dx + dy * dy > strongest
                 strongest = max(strongest, dx * dx + dy * dy)
                 across, down = (dx if better else across), (dy if better else down)
-            size, where = np.sqrt(np.float32(strongest)), orientation[down + 255, across + 255]
+            size = np.sqrt(np.float32(strongest))
+            where = orientation[down + 255, across + 255]
             column = (x + CELL // 2) // CELL
             right = size * np.float32(((x + CELL // 2) % CELL + 0.5) / CELL)
             sums[row, column, where] += (size - right) * (np.float32(1) - lower)
@@ -61,7 +66,9 @@ def _normalise(sums: np.ndarray, out: np.ndarray) -> None:
                 energy[y, x] += (cell[k] + cell[k + 9]) ** 2
     blocks = energy[1:, 1:] + energy[1:, :-1] + energy[:-1, 1:] + energy[:-1, :-1]
     scale = np.float32(1) / np.sqrt(blocks + np.float32(1))
-    top, half, share = np.float32(0.2), np.float32(0.5), np.float32(18**-0.5)
+    top = np.float32(_TRUNCATION)
+    half = np.float32(0.5)
+    share = np.float32(18**-0.5)
     for y in range(rows):
         for x in range(columns):
             s0, s1, s2, s3 = scale[y, x], scale[y, x + 1], scale[y + 1, x], scale[y + 1, x + 1]
@@ -75,7 +82,8 @@ def _normalise(sums: np.ndarray, out: np.ndarray) -> None:
                 v = sums[y + 1, x + 1, k] + sums[y + 1, x + 1, k + 9]
                 a, b, c, d = min(v * s0, top), min(v * s1, top), min(v * s2, top), min(v * s3, top)
                 out[y, x, 18 + k] = half * (a + b + c + d)
-            out[y, x, 27], out[y, x, 28] = share * t0, share * t1
+            out[y, x, 27] = share * t0
+            out[y, x, 28] = share * t1
             out[y, x, 29], out[y, x, 30], out[y, x, 31] = share * t2, share * t3, 0
 
 
@@ -103,6 +111,7 @@ class Pyramid:
     image_shape: tuple[int, int]
 
     def level(self, index: int) -> np.ndarray:
+        """One level as (rows, columns, 32), with its padding."""
         return self.cells[self.start[index] : self.start[index + 1]].reshape(*self.sizes[index], -1)
 
 
@@ -114,7 +123,8 @@ def hog_pyramid(image: np.ndarray) -> Pyramid:
     start = np.concatenate([[0], np.cumsum(np.prod(inner + 2 * PAD, axis=1))])
     cells = np.zeros((start[-1], CHANNELS), np.float32)
     cells[:, -1] = 1
-    pyramid, sources = Pyramid(cells, start, inner + 2 * PAD, (shape[0], shape[1])), [image]
+    pyramid = Pyramid(cells, start, inner + 2 * PAD, (shape[0], shape[1]))
+    sources = [image]
     for index, (rows, columns) in enumerate(inner.tolist()):
         if index and index % OCTAVE == 0:
             sources.append(

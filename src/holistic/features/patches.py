@@ -15,11 +15,13 @@ class Patches:
 
     @classmethod
     def quantised(cls, grid: np.ndarray, summary: np.ndarray) -> "Patches":
+        """From features (rows, columns, depth), as signed bytes of one scale."""
         scale = max(float(np.abs(grid).max()) / 127, 1e-12)
         return cls(np.rint(grid / scale).astype(np.int8), scale, summary.astype(np.float16))
 
     @property
     def grid(self) -> np.ndarray:
+        """The features, (rows, columns, depth)."""
         return self.levels * np.float32(self.scale)
 
     @property

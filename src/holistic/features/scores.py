@@ -19,10 +19,12 @@ class PixelScores:
 
     @classmethod
     def from_logits(cls, logits: np.ndarray) -> "PixelScores":
+        """From scores (rows, columns, classes), through a softmax."""
         return cls(np.minimum(0.5 - log_softmax(logits) / _STEP, 255).astype(np.uint8))
 
     @property
     def probabilities(self) -> np.ndarray:
+        """Of each class at each cell, (rows, columns, classes)."""
         return np.take(_PROBABILITY, self.negative_log)
 
     def log_probabilities(self, classes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

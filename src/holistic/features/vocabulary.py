@@ -73,6 +73,7 @@ def draw_descriptors(
 def fit_codebooks(
     kinds: Sequence[np.ndarray], sizes: Sequence[int], dimensions: Sequence[int], seed: int
 ) -> list[Codebook]:
+    """A codebook for each kind of descriptor, of its size and dimensions."""
     return [
         fit_codebook(*arguments, generator(seed, "codebook", k))
         for k, arguments in enumerate(zip(kinds, sizes, dimensions, strict=True))
@@ -80,6 +81,7 @@ def fit_codebooks(
 
 
 def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabulary:
+    """Codebooks of so many `words`, from a bounded sample of the images' descriptors."""
     kinds = draw_descriptors(samples, _raw, seed)
     fisher = [min(size, words) for size in _FISHER_WORDS]
     return Vocabulary(
@@ -88,6 +90,7 @@ def fit_vocabulary(samples: Sequence[Sample], words: int, seed: int) -> Vocabula
 
 
 def describe(image: np.ndarray, vocabulary: Vocabulary) -> Descriptors:
+    """The descriptors at each cell of an RGB image, projected as the `vocabulary` says."""
     kinds = [
         np.stack([book.project(scale) for scale in kind])
         for book, kind in zip(vocabulary.words, _raw(image), strict=True)
@@ -104,7 +107,9 @@ class WordMaps:
 
 
 def word_maps(descriptors: Descriptors, vocabulary: Vocabulary) -> WordMaps:
-    maps, count = [], 0
+    """Each cell's nearest word, for each kind and scale of descriptor."""
+    maps = []
+    count = 0
     for kind, book in zip(descriptors.kinds, vocabulary.words, strict=True):
         for points in kind:
             maps.append(nearest(points, book.centres).reshape(descriptors.shape) + count)

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+_PSEUDO_IMAGES = 2
+"""Counts are smoothed as if by so many more images, spread evenly over the states."""
+
 
 @dataclass(frozen=True)
 class PresenceTree:
@@ -28,13 +31,21 @@ class SceneTable:
 
 
 def chow_liu(present: np.ndarray, variables: np.ndarray) -> PresenceTree:
-    """The spanning tree of most mutual information over some columns of (images, classes)."""
+    """The spanning tree of most mutual information (Chow and Liu) over the classes `variables`.
+
+    `present` is a mask (images, classes).
+    """
     states = np.stack([~present, present], axis=2).astype(float)
-    joint = (np.einsum("nia,njb->ijab", states, states, optimize=True) + 0.5) / (len(states) + 2)
-    single = (states.sum(axis=0) + 1) / (len(states) + 2)
+    images = len(states) + _PSEUDO_IMAGES
+    joint = (
+        np.einsum("nia,njb->ijab", states, states, optimize=True) + _PSEUDO_IMAGES / 4
+    ) / images
+    single = (states.sum(axis=0) + _PSEUDO_IMAGES / 2) / images
     affinity = np.log(joint / (single[:, None, :, None] * single[None, :, None, :]))
     information = (joint * affinity).sum(axis=(2, 3))
-    inside, outside, edges = list(variables[:1]), list(variables[1:]), []
+    inside = list(variables[:1])
+    outside = list(variables[1:])
+    edges = []
     while outside:  # Prim's algorithm.
         first, second = divmod(information[np.ix_(inside, outside)].argmax(), len(outside))
         edges.append((inside[first], outside[second]))
@@ -46,5 +57,6 @@ def chow_liu(present: np.ndarray, variables: np.ndarray) -> PresenceTree:
 
 
 def scene_table(present: np.ndarray, scene: np.ndarray, scenes: list[str]) -> SceneTable:
+    """Counted from `present` (images, classes) and each image's `scene`, an index or -1."""
     members = (scene == np.arange(len(scenes))[:, None]).astype(float)
     return SceneTable(scenes, members @ present / np.maximum(members.sum(axis=1, keepdims=True), 1))

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from holistic.crf.learning import Example
+from holistic.boxes import MATCH_OVERLAP
+from holistic.crf.examples import LEFT_OUT, Example
 from holistic.crf.template import Template
 from holistic.joint.evidence import Evidence, Truth
 from holistic.joint.potentials import Structure, Variables
@@ -12,12 +13,14 @@ from holistic.segments.pooling import merge
 
 
 def _pixel_loss(areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each region's best label (-1 if all void), and the pixels that each other label loses.
+    """Each region's best label, and the pixels that each other label loses. Void is left out.
 
-    An average region weighs 1, so that this does not vanish beside the 0-1 losses.
+    `areas` (regions, classes) are shares of the image. Times the number of regions, an average
+    region weighs 1, so that this does not vanish beside the 0-1 losses.
     """
     best = areas.max(axis=1, keepdims=True)
-    return np.where(best[:, 0] > 0, areas.argmax(axis=1), -1), (best - areas) * len(areas)
+    labels = np.where(best[:, 0] > 0, areas.argmax(axis=1), LEFT_OUT)
+    return labels, (best - areas) * len(areas)
 
 
 def _zero_one_loss(truth: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray]:
@@ -26,8 +29,16 @@ def _zero_one_loss(truth: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarr
 
 def _pascal_loss(hit: np.ndarray, overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Switching a box on loses 1 - overlap, and off loses the overlap. A duplicate has none."""
-    earned = np.where((hit == 0) & (overlap >= 0.5), 0, overlap)
+    duplicate = (hit == 0) & (overlap >= MATCH_OVERLAP)
+    earned = np.where(duplicate, 0, overlap)
     return hit, np.column_stack([earned, 1 - earned])
+
+
+def _presence(areas: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """1 or 0 for each class. An image without a labelled pixel says nothing of which are absent."""
+    if not areas.any():
+        return np.full(len(classes), LEFT_OUT)
+    return np.where(areas[:, classes].any(axis=0), 1, 0)
 
 
 def holistic_example(
@@ -39,13 +50,17 @@ def holistic_example(
     class_weights: np.ndarray,
     task_weights: Mapping[str, float],
 ) -> Example:
+    """An image's graph with the true label of each variable, and the loss of each other label.
+
+    `class_weights` (classes,) weigh pixels. `task_weights` has a weight for each of segmentation,
+    presence, scene and detection.
+    """
     areas = truth.class_areas * class_weights
-    # An image without a labelled pixel says nothing of which classes are absent.
-    present = areas.any(axis=0)[structure.presence] * 1 - (not areas.any())
+    parent_areas = merge(areas, evidence.parent)[: len(nodes.supersegment)]
     parts = [
         ("segmentation", *_pixel_loss(areas)),
-        ("segmentation", *_pixel_loss(merge(areas, evidence.parent)[: len(nodes.supersegment)])),
-        ("presence", *_zero_one_loss(present, 2)),
+        ("segmentation", *_pixel_loss(parent_areas)),
+        ("presence", *_zero_one_loss(_presence(areas, structure.presence), 2)),
         ("scene", *_zero_one_loss(np.full(len(nodes.scene), truth.scene), nodes.scene.shape[1])),
         ("detection", *_pascal_loss(truth.hit[nodes.box_rows], truth.overlap[nodes.box_rows])),
     ]

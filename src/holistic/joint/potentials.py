@@ -13,9 +13,27 @@ from holistic.learners.linear import sigmoid
 from holistic.segments.pooling import merge
 
 _LEAST_LOG = -9.0
-_LEAST_SHARE = 0.02
+"""Log-probabilities are clipped here, so that one sure mistake of a unary can be overruled."""
+_LEAST_PROBABILITY = 1e-9
+_LEAST_SUPPORT = 1e-3
+"""Added to a class's best probability, so that all the unlikely classes have like support."""
 _PLAUSIBLE_LOG = -4.0
+"""A segment is linked only to classes of over 2%, which keeps the graph sparse."""
+_LOGISTIC_SLOPE = 1.5
+"""Of the paper's logistic function, in 3.2."""
+_AT_THRESHOLD = 0.5
+"""Its value at a margin of 0, which is taken off so that the box's bias stands alone."""
+_LEAST_SHARE_OF_BOX = 0.02
+_LEAST_SHARE_OF_SEGMENT = 0.3
+"""A segment is linked to a box if it makes up the first share of it, or has this much masked."""
+_MEAN_MASK_SCALE = 0.2
+"""A box covers several segments. This makes their summed feature about as large as the others."""
+_BREAK_EVEN = 0.5
+"""The share of a shape reward that a box must earn to be better on than off."""
+_LEAST_MASK = 1e-6
 _EXCLUDING_OVERLAP = 0.3
+_EXCLUSION_SCALE = 2
+"""Makes the exclusion feature 1 at the overlap of a half, where the metric counts a duplicate."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +71,19 @@ class Variables:
 
 
 def _logistic(score: np.ndarray) -> np.ndarray:
-    return sigmoid(1.5 * score)
+    return sigmoid(_LOGISTIC_SLOPE * score)
 
 
 class _Graph:
+    """One image's variables, to which each method adds a group of potentials.
+
+    A region's `size` is `(area / mean area) ** area_power`.
+    """
+
     def __init__(self, evidence: Evidence, structure: Structure) -> None:
-        self.evidence, self.structure, self.builder = evidence, structure, TemplateBuilder()
+        self.evidence = evidence
+        self.structure = structure
+        self.builder = TemplateBuilder()
         segments, self.classes = evidence.unary.shape
         self.weights = Weights(self.classes)
         rows = np.flatnonzero(np.isin(evidence.label[evidence.variable], structure.boxes))
@@ -75,9 +100,10 @@ class _Graph:
         self.presence_of = np.full((self.classes, 2), -1)
         self.presence_of[structure.presence] = self.nodes.presence
         self.size = self._relative(evidence.area)
+        # A super-segment's probabilities are the mean of its segments', weighed by area.
         mass = merge(np.exp(evidence.unary) * evidence.area[:, None], evidence.parent)
         self.parent_area = mass.sum(axis=1)
-        self.parent_belief = mass / self.parent_area[:, None]
+        self.parent_probability = mass / self.parent_area[:, None]
 
     def _relative(self, area: np.ndarray) -> np.ndarray:
         return (area[:, None] / area.mean()) ** self.structure.area_power
@@ -89,23 +115,28 @@ class _Graph:
 
     def segment_supersegment(self) -> None:
         """3.1: the P^n potential, as a reward for agreeing."""
-        nodes, logs = self.nodes, np.log(self.parent_belief + 1e-9)
+        nodes = self.nodes
+        logs = np.log(self.parent_probability + _LEAST_PROBABILITY)
         self.regions("supersegment", nodes.supersegment, logs, self._relative(self.parent_area))
         pairs = nodes.segment, nodes.supersegment[self.evidence.parent]
         self.builder.pairwise(*pairs, 1.0, self.weights["agreement"])
         self.builder.pairwise(*pairs, self.size, self.weights["agreement_by_area"])
 
     def presence_evidence(self) -> None:
-        """Not in the paper, where nearly every term favours presence."""
-        classes, on = self.structure.presence, self.nodes.presence[:, 1]
-        strongest = np.log(self.parent_belief.max(axis=0) + 1e-3)
+        """Not in the paper, where nearly every term favours presence.
+
+        A present class earns a bias, its SVM score and its best super-segment's log-probability.
+        """
+        classes = self.structure.presence
+        on = self.nodes.presence[:, 1]
+        strongest = np.log(self.parent_probability.max(axis=0) + _LEAST_SUPPORT)
         self.builder.unary(on, 1.0, self.weights["presence"])
         self.builder.unary(on, 1.0, self.weights["presence_class"] + classes)
         self.builder.unary(on, self.evidence.presence[classes], self.weights["presence_score"])
         self.builder.unary(on, strongest[classes], self.weights["presence_support"])
 
     def class_cooccurrence(self, tree: PresenceTree) -> None:
-        """3.3: the Chow-Liu tree."""
+        """3.3: each class's log-odds, and pointwise mutual information along the Chow-Liu tree."""
         log_odds = tree.log_odds[self.structure.presence]
         self.builder.unary(self.nodes.presence[:, 1], log_odds, self.weights["presence_prior"])
         first, second = (self.presence_of[end] for end in tree.edges.T)
@@ -114,7 +145,8 @@ class _Graph:
 
     def class_segment(self) -> None:
         """3.3: a region pays eta for a class that is absent."""
-        classes, absent = self.structure.presence, self.nodes.presence[:, 0]
+        classes = self.structure.presence
+        absent = self.nodes.presence[:, 0]
         if self.structure.supersegments:
             labels = self.nodes.supersegment[:, classes]
             self.builder.pairwise(labels, absent, -1.0, self.weights["presence_link"])
@@ -125,22 +157,30 @@ class _Graph:
 
     def scene_probability(self) -> None:
         """3.4: the classifier's score through the logistic function, and as it is."""
-        scene, score = self.nodes.scene[0], self.evidence.scene
+        scene = self.nodes.scene[0]
+        score = self.evidence.scene
         self.builder.unary(scene, _logistic(score), self.weights["scene_sigmoid"])
         self.builder.unary(scene, score, self.weights["scene_score"])
 
     def scene_class(self, table: SceneTable) -> None:
         """3.4: a present class earns its frequency in the scene, or pays tau if that is zero."""
         pairs = self.nodes.scene.T, self.nodes.presence[:, 1]
-        frequency, tau = table.frequency[:, self.structure.presence], self.structure.tau
+        frequency = table.frequency[:, self.structure.presence]
+        tau = self.structure.tau
         self.builder.pairwise(*pairs, frequency, self.weights["scene_class"])
-        never = self.weights["scene_never" if tau is None else "scene_class"]
-        self.builder.pairwise(*pairs, -(1.0 if tau is None else tau) * (frequency == 0), never)
+        never = frequency == 0
+        if tau is None:
+            self.builder.pairwise(*pairs, -1.0 * never, self.weights["scene_never"])
+        else:
+            self.builder.pairwise(*pairs, -tau * never, self.weights["scene_class"])
 
     def detection_probability(self, rows: np.ndarray) -> None:
         """3.2: the margin through the logistic function, and calibrated logits."""
-        evidence, weights, on = self.evidence, self.weights, self.nodes.box[:, 1]
-        score, label = _logistic(evidence.margin[rows]) - 0.5, evidence.label[rows]
+        evidence = self.evidence
+        weights = self.weights
+        on = self.nodes.box[:, 1]
+        score = _logistic(evidence.margin[rows]) - _AT_THRESHOLD
+        label = evidence.label[rows]
         for name, feature in (("box", np.ones(len(rows))), ("box_score", score)):
             self.builder.unary(on, feature, weights[name])
             self.builder.unary(on, feature, weights[f"{name}_class"] + label)
@@ -151,23 +191,29 @@ class _Graph:
     def shape_prior(self, rows: np.ndarray) -> None:
         """3.2: segments under the mask earn by taking the box's class, centred so that others pay.
 
-        Segments of that class just outside the box cost it, since it then cuts its object.
+        The paper's feature is the mean of the mask over a segment, here times its size. `cover` is
+        the segment's share of the mask. `spill` is its area in a ring around the box, over the
+        mask's area: that costs, since the box then cuts its object.
         """
-        evidence, weights, on = self.evidence, self.weights, self.nodes.box[:, 1:]
+        evidence = self.evidence
+        weights = self.weights
+        on = self.nodes.box[:, 1:]
         label = evidence.label[rows, None]
-        masked, around = evidence.masked[self.nodes.box_rows], evidence.around[self.nodes.box_rows]
-        whole = masked.sum(axis=1, keepdims=True) + 1e-6
-        touched = (masked + around > _LEAST_SHARE * whole) | (masked > 0.3 * evidence.area)
+        masked = evidence.masked[self.nodes.box_rows]
+        around = evidence.around[self.nodes.box_rows]
+        mask_area = masked.sum(axis=1, keepdims=True) + _LEAST_MASK
+        linked = masked + around > _LEAST_SHARE_OF_BOX * mask_area
+        linked |= masked > _LEAST_SHARE_OF_SEGMENT * evidence.area
         segments = self.nodes.segment.T[label[:, 0]]
-        mean_mask = 0.2 * touched * self.size.T * np.minimum(masked / evidence.area, 1)
+        mean_mask = _MEAN_MASK_SCALE * linked * self.size.T * np.minimum(masked / evidence.area, 1)
         for feature, weight in (
             (mean_mask, weights["shape"]),
             (mean_mask, weights["shape_class"] + label),
-            (touched * masked / whole, weights["shape_cover"]),
+            (linked * masked / mask_area, weights["shape_cover"]),
         ):
             self.builder.pairwise(segments, on, feature, weight)
-            self.builder.unary(on, -0.5 * feature.sum(axis=1, keepdims=True), weight)
-        self.builder.pairwise(segments, on, -around * touched / whole, weights["shape_spill"])
+            self.builder.unary(on, -_BREAK_EVEN * feature.sum(axis=1, keepdims=True), weight)
+        self.builder.pairwise(segments, on, -around * linked / mask_area, weights["shape_spill"])
 
     def class_detection(self, rows: np.ndarray) -> None:
         """3.2: a box pays alpha if its class is absent. Two boxes of one object also pay."""
@@ -175,15 +221,20 @@ class _Graph:
         label = self.evidence.label[rows]
         corners = self.evidence.corners[rows]
         absent = self.presence_of[label, 0]
-        self.builder.pairwise(on, absent, -1.0 * (absent >= 0), self.weights["box_link"])
+        has_presence = absent >= 0
+        self.builder.pairwise(on, absent, -1.0 * has_presence, self.weights["box_link"])
         shared = np.triu(overlap(corners, corners) * (label[:, None] == label), 1)
-        cost = -2 * shared * (shared > _EXCLUDING_OVERLAP)
+        cost = -_EXCLUSION_SCALE * shared * (shared > _EXCLUDING_OVERLAP)
         self.builder.pairwise(on[:, None], on, cost, self.weights["box_exclusion"])
 
 
 def build_graph(
     evidence: Evidence, structure: Structure, tree: PresenceTree, table: SceneTable
 ) -> tuple[Template, Variables]:
+    """One image's graph before its weights are known, and the handles of its variables.
+
+    Weights are numbered as in `Weights`. `tree` and `table` must be counted on other images.
+    """
     graph = _Graph(evidence, structure)
     graph.regions("segment", graph.nodes.segment, evidence.unary, graph.size)
     if structure.supersegments:

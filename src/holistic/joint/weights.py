@@ -9,6 +9,8 @@ from holistic.errors import InputError
 
 
 class _Weight(NamedTuple):
+    """Where learning starts and what it pulls towards, the lower bound, and how many there are."""
+
     start: float = 0.0
     lowest: float = -np.inf
     per_class: bool = False
@@ -69,7 +71,8 @@ class Weights:
         """
         if unknown := set(names) - set(self._first):
             raise InputError(f"the model has unknown weights: {', '.join(sorted(unknown))}")
-        vector, saved = np.zeros(len(self.names)), np.array(names)
+        vector = np.zeros(len(self.names))
+        saved = np.array(names)
         for name in set(names):
             vector[np.array(self.names) == name] = values[saved == name]
         return vector

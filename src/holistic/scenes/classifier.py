@@ -17,6 +17,7 @@ class SceneFeatures:
 
     @classmethod
     def of(cls, vector: np.ndarray) -> "SceneFeatures":
+        """In half precision, as it is stored."""
         return cls(vector.astype(np.float16))
 
 

@@ -16,6 +16,8 @@ from holistic.sample import Sample
 
 _STEP = 8
 _NEIGHBOURS = 5
+_RIDGE = 1e-2
+"""Of a local code, as a share of the trace of its atoms' covariance."""
 _FISHER_WORDS = 48
 _DIMENSIONS = (48, 48, 16, 24)
 _SHARES = np.array([0.45, 0.25, 0.1, 0.2])
@@ -62,19 +64,29 @@ def fit_dictionary(samples: Sequence[Sample], atoms: int, seed: int) -> Dictiona
 def local_codes(
     points: np.ndarray, atoms: np.ndarray, closeness: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Locality-constrained linear codes (Wang et al.): the nearest atoms, and their weights."""
+    """Locality-constrained linear codes (Wang et al.) of `points` (points, dimensions).
+
+    `closeness` (points, atoms) ranks the `atoms`. Returns the five nearest, and weights on them
+    that sum to 1, each as (points, 5).
+    """
     count = _NEIGHBOURS
-    chosen, codes = np.zeros((len(points), count), np.int64), np.ones((len(points), count))
-    best, system = np.empty(count, np.float32), np.empty((count, count))
+    chosen = np.zeros((len(points), count), np.int64)
+    codes = np.ones((len(points), count))
+    best = np.empty(count, np.float32)
+    system = np.empty((count, count))
     for row in range(len(points)):
-        near, code = chosen[row], codes[row]
+        near = chosen[row]
+        code = codes[row]
         best[:] = -np.inf
         for atom in range(len(atoms)):
             if closeness[row, atom] > best[-1]:
                 rank = count - 1
                 while rank and closeness[row, atom] > best[rank - 1]:
-                    best[rank], near[rank], rank = best[rank - 1], near[rank - 1], rank - 1
-                best[rank], near[rank] = closeness[row, atom], atom
+                    best[rank] = best[rank - 1]
+                    near[rank] = near[rank - 1]
+                    rank = rank - 1
+                best[rank] = closeness[row, atom]
+                near[rank] = atom
         trace = 1e-9
         for i in range(count):
             for j in range(i + 1):
@@ -85,7 +97,7 @@ def local_codes(
                 system[i, j] = system[j, i] = product
             trace += system[i, i]
         for i in range(count):
-            system[i, i] += 1e-2 * trace
+            system[i, i] += _RIDGE * trace
         for i in range(count):  # Gauss-Jordan; the system is positive definite.
             for j in range(count):
                 factor = system[j, i] / system[i, i] * (i != j)
@@ -112,13 +124,15 @@ def _pyramid(points: np.ndarray, atoms: np.ndarray, cell: np.ndarray) -> np.ndar
 
 
 def scene_vector(image: np.ndarray, dictionary: Dictionary) -> np.ndarray:
-    """A vector of unit length."""
+    """An RGB image as a vector of unit length: a pyramid and a Fisher vector of each kind."""
     rows, columns = (4 * np.arange(count) // count for count in _sites(image))
-    cell, blocks = (4 * rows[:, None] + columns).ravel(), []
+    cell = (4 * rows[:, None] + columns).ravel()
+    blocks = []
     for scales, sparse, fisher, share in zip(
         _descriptors(image), dictionary.atoms, dictionary.fisher, _SHARES, strict=True
     ):
-        points, cells = np.vstack(scales), np.tile(cell, len(scales))
+        points = np.vstack(scales)
+        cells = np.tile(cell, len(scales))
         sums = fisher_sums(fisher.project(points), np.zeros(len(points), np.uint8), 1, fisher)
         codes = _pyramid(sparse.project(points), sparse.centres, cells)
         blocks += [codes * (share / 2) ** 0.5, power_normalise(sums)[0] * (share / 2) ** 0.5]

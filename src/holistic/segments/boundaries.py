@@ -15,6 +15,15 @@ from holistic.seeds import generator
 
 TRAINING_IMAGES = 150
 _PIXELS_AN_IMAGE = 300
+_FINE_SIGMA = 0.8
+"""In pixels. The other blurs are in pixels of the image at half its size."""
+_COLOUR_SIGMAS = (0.9, 2)
+_TEXTURE_SIGMAS = (0.9, 1.7)
+_SURROUND_SIGMA = 2
+_DIAGONAL = 0.707
+_MOST_CLASSES = 8
+_BORDER_WINDOWS = (3, 9)
+"""A pixel is on a border if the first window holds two labels, and inside if the second has one."""
 
 
 @dataclass(frozen=True)
@@ -40,25 +49,28 @@ def _strengths(maps: np.ndarray, groups: Sequence[Sequence[float]]) -> np.ndarra
 def measure_cues(image: np.ndarray, probabilities: np.ndarray | None = None) -> Cues:
     """Gradients of colour at three scales, of texture at two, and of class probabilities."""
     colours = lab(image)
-    fine, half = blur(colours, 0.8), cv2.pyrDown(colours)
+    fine = blur(colours, _FINE_SIGMA)
+    half = cv2.pyrDown(colours)
     light = np.ascontiguousarray(fine[..., 0])
     across, down = (cv2.Sobel(light, -1, dx, 1 - dx, ksize=1) for dx in (1, 0))
-    oriented = cv2.merge([across, down, (across + down) * 0.707, (across - down) * 0.707])
-    texture = blur(cv2.pyrDown(cv2.sqrt(np.abs(oriented))), 0.9)
-    light_and_hue, together = [[1, 0, 0], [0, 1, 1]], [[1, 1, 1, 1]]
+    oriented = cv2.merge([across, down, (across + down) * _DIAGONAL, (across - down) * _DIAGONAL])
+    texture = blur(cv2.pyrDown(cv2.sqrt(np.abs(oriented))), _TEXTURE_SIGMAS[0])
+    light_and_hue = [[1, 0, 0], [0, 1, 1]]
+    together = [[1, 1, 1, 1]]
     edges = _strengths(fine, light_and_hue)
-    surround = blur(cv2.pyrDown(edges), 2)
+    surround = blur(cv2.pyrDown(edges), _SURROUND_SIGMA)
     gradients = [
         edges,
         surround,  # With a negative weight, it quiets edges inside textures.
-        *(_strengths(blur(half, sigma), light_and_hue) for sigma in (0.9, 2)),
+        *(_strengths(blur(half, sigma), light_and_hue) for sigma in _COLOUR_SIGMAS),
         _strengths(texture, together),
-        _strengths(blur(texture, 1.7), together),
+        _strengths(blur(texture, _TEXTURE_SIGMAS[1]), together),
     ]
     if probabilities is not None:
         # OpenCV filters only so many channels, and an image shows few classes.
-        likeliest = np.argsort(-probabilities.sum(axis=(0, 1)), kind="stable")[:8]
+        likeliest = np.argsort(-probabilities.sum(axis=(0, 1)), kind="stable")[:_MOST_CLASSES]
         squares = _squared_gradient(np.ascontiguousarray(probabilities[..., likeliest]))
+        # The root of the gradient's length, as in `_strengths`.
         gradients.append(np.atleast_3d(squares).sum(axis=2, keepdims=True) ** 0.25)
     return Cues(colours, texture, gradients)
 
@@ -79,10 +91,11 @@ def fit_boundaries(samples: Sequence[Sample], scores: Sequence[PixelScores], see
     """Logistic regression between pixels on class borders and pixels far inside a class."""
 
     def draw(pair: tuple[Sample, PixelScores]) -> tuple[np.ndarray, np.ndarray]:
-        sample, mask = pair[0], pair[0].mask
+        sample = pair[0]
+        mask = pair[0].mask
         on, near = (
             cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8)) > 0
-            for size in (3, 9)
+            for size in _BORDER_WINDOWS
         )
         rng = generator(seed, "boundaries", sample.id)
         kinds = np.flatnonzero(on), np.flatnonzero(~near & (mask != VOID))

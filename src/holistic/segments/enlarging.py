@@ -7,6 +7,7 @@ from holistic.jit import kernel
 
 @kernel
 def _taps(old: int, new: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each new position, the old one before it and the weight of the next."""
     position = np.minimum(np.maximum((np.arange(new) + 0.5) * old / new - 0.5, 0), old - 1)
     low = np.minimum(position.astype(np.int64), max(old - 2, 0))
     return low, position - low
@@ -14,7 +15,8 @@ def _taps(old: int, new: int) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _enlarge(labels: np.ndarray, height: int, width: int) -> np.ndarray:
-    (rows, down), (columns, right) = _taps(labels.shape[0], height), _taps(labels.shape[1], width)
+    rows, down = _taps(labels.shape[0], height)
+    columns, right = _taps(labels.shape[1], width)
     starts = np.searchsorted(columns, np.arange(labels.shape[1] + 1))
     out = np.empty((height, width), np.uint8)
     for y in range(height):
@@ -27,7 +29,9 @@ def _enlarge(labels: np.ndarray, height: int, width: int) -> np.ndarray:
                     out[y, x] = a
                 continue
             for x in range(starts[column], starts[column + 1]):
-                u, v, most = right[x], down[y], -1.0
+                u = right[x]
+                v = down[y]
+                most = -1.0
                 for label in (a, b, c, d):
                     votes = (1 - v) * ((1 - u) * (a == label) + u * (b == label))
                     votes += v * ((1 - u) * (c == label) + u * (d == label))

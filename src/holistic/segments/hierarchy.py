@@ -16,6 +16,7 @@ from holistic.segments.regions import Regions
 
 CONTEXT_REGIONS = 6
 _COLOUR_WEIGHTS = np.array([0.5, 1, 1], np.float32)
+"""Of L, a and b. Lightness counts less, since shading changes it within an object."""
 _TEXTURE_WEIGHT = 5
 
 
@@ -28,7 +29,8 @@ class Hierarchy:
 
     def cut(self, count: int) -> np.ndarray:
         """Each basin's region when at most `count` regions remain."""
-        basins, nodes = (len(self.parents) + 1) // 2, np.arange(len(self.parents))
+        basins = (len(self.parents) + 1) // 2
+        nodes = np.arange(len(self.parents))
         root = np.where(self.parents < 2 * basins - count, self.parents, nodes)
         for _ in range(basins.bit_length()):
             root = root[root]
@@ -46,26 +48,33 @@ def _basins(height_map: np.ndarray) -> tuple[np.ndarray, int]:
     """The watershed by steepest descent. The map comes with a one-pixel wall around it."""
     height, width = height_map.shape
     flat = height_map.ravel()
-    downhill, basin, count = np.arange(flat.size), np.full(flat.size, -1, np.int32), 0
+    downhill = np.arange(flat.size)
+    basin = np.full(flat.size, -1, np.int32)
+    count = 0
     for y in range(1, height - 1):
         for pixel in range(y * width + 1, (y + 1) * width - 1):
-            lowest, level = pixel, flat[pixel]
+            lowest = pixel
+            level = flat[pixel]
             for other in (pixel - 1, pixel - width):  # Flat ground drains up and left.
                 if flat[other] <= level:
-                    lowest, level = other, flat[other]
+                    lowest = other
+                    level = flat[other]
             for other in (pixel + 1, pixel + width):
                 if flat[other] < level:
-                    lowest, level = other, flat[other]
+                    lowest = other
+                    level = flat[other]
             downhill[pixel] = lowest
             if lowest == pixel:
-                basin[pixel], count = count, count + 1
+                basin[pixel] = count
+                count = count + 1
     for y in range(1, height - 1):
         for pixel in range(y * width + 1, (y + 1) * width - 1):
             end = pixel
             while basin[end] < 0:
                 end = downhill[end]
             while basin[pixel] < 0:
-                basin[pixel], pixel = basin[end], downhill[pixel]
+                basin[pixel] = basin[end]
+                pixel = downhill[pixel]
     return basin.reshape(height, width)[1:-1, 1:-1].copy(), count
 
 
@@ -99,11 +108,13 @@ class Segmenter:
     supersegments: int
 
     def hierarchy(self, image: np.ndarray, scores: PixelScores) -> Hierarchy:
+        """The whole hierarchy of an RGB image, given its pixels' class scores."""
         probabilities = scores.probabilities
         cues = measure_cues(image, probabilities)
         evidence = np.sqrt(probabilities) * np.float32(self.evidence_weight)
         return build_hierarchy(cues, boundary_map(cues, self.boundaries), evidence)
 
     def __call__(self, image: np.ndarray, scores: PixelScores) -> Regions:
+        """The hierarchy cut at four levels."""
         counts = [self.segments, self.supersegments, CONTEXT_REGIONS, 1]
         return self.hierarchy(image, scores).regions(np.minimum.accumulate(counts).tolist())

@@ -16,10 +16,12 @@ def pool(region: np.ndarray, count: int, maps: np.ndarray) -> np.ndarray:
     under = (2 * np.arange(width) + 1) * columns // (2 * width)
     sums = np.zeros((count, channels), np.float32)
     for y in range(height):
-        row, run = (2 * y + 1) * rows // (2 * height), np.float32(0)
+        row = (2 * y + 1) * rows // (2 * height)
+        run = np.float32(0)
         for x in range(width):
             run += np.float32(1)
-            here, column = region[y, x], under[x]
+            here = region[y, x]
+            column = under[x]
             if x + 1 == width or region[y, x + 1] != here or under[x + 1] != column:
                 for channel in range(channels):
                     sums[here, channel] += run * maps[row, column, channel]
@@ -29,8 +31,10 @@ def pool(region: np.ndarray, count: int, maps: np.ndarray) -> np.ndarray:
 
 @kernel
 def _border_keys(region: np.ndarray, count: int) -> np.ndarray:
+    """`lower * count + higher` for each pair of adjacent pixels in two regions."""
     height, width = region.shape
-    keys, found = np.empty(2 * region.size, np.int64), 0
+    keys = np.empty(2 * region.size, np.int64)
+    found = 0
     for y in range(height):
         for x in range(width):
             here = np.int64(region[y, x])
@@ -47,7 +51,7 @@ def borders(region: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray, np.
 
 
 def merge(sums: np.ndarray, parent: np.ndarray) -> np.ndarray:
-    """Rows added up by parent."""
+    """Rows of `sums` (regions, values) added up by each one's `parent`: (parents, values)."""
     return (parent == np.arange(parent.max() + 1)[:, None]).astype(sums.dtype) @ sums
 
 

@@ -19,13 +19,16 @@ class Regions:
 
     @property
     def count(self) -> int:
+        """The number of segments."""
         return self.levels.shape[1]
 
     @property
     def areas(self) -> np.ndarray:
+        """Each segment's pixels."""
         return self.sums(np.ones((1, 1, 1), np.float32))[:, 0]
 
     def sums(self, maps: np.ndarray) -> np.ndarray:
+        """Of `maps` (rows, columns, channels) over each segment: (segments, channels)."""
         return pool(self.segment, self.count, maps)
 
     def class_areas(self, mask: np.ndarray, classes: int) -> np.ndarray:

@@ -12,6 +12,8 @@ from holistic.sample import Sample, some_of
 _COMPONENTS = 30
 _IMAGES = 100
 _FALSE_ALARMS = 0.2
+"""The share of images without a class in which one may still be counted."""
+_NO_BOX_SCORE = -9
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class ObjectCounter:
     counted: np.ndarray
 
     def __call__(self, image: np.ndarray) -> ObjectCounts:
+        """The counts in an RGB image."""
         found = self.detector(image)
         sure = (found.label[:, None] == self.labels) & (found.score[:, None] > self.counted)
         counts = sure.sum(axis=0)
@@ -37,16 +40,20 @@ class ObjectCounter:
 
 
 def fit_counter(detector: PartModels, samples: Sequence[Sample], seed: int) -> ObjectCounter:
-    """A class's bar is one that few samples without it reach. They must be new to the detector."""
+    """Give each class a threshold that few `samples` without it reach.
+
+    They must be new to the detector.
+    """
     labels = np.unique([component.label for component in detector.components]).astype(np.int64)
     found = [(sample, detector(sample.image)) for sample in some_of(samples, _IMAGES, seed)]
-    bars = []
+    thresholds = []
     for label in labels:
         without = [boxes for sample, boxes in found if label not in sample.boxes.label]
-        best = [boxes.score[boxes.label == label].max(initial=-9) for boxes in without]
-        bars.append(np.quantile(best or [0], 1 - _FALSE_ALARMS))
-    return ObjectCounter(detector, labels, np.array(bars, float))
+        best = [boxes.score[boxes.label == label].max(initial=_NO_BOX_SCORE) for boxes in without]
+        thresholds.append(np.quantile(best or [0], 1 - _FALSE_ALARMS))
+    return ObjectCounter(detector, labels, np.array(thresholds, float))
 
 
 def principal_gist_axes(gists: np.ndarray) -> np.ndarray:
+    """The 30 principal axes (512, 30) of `gists` (images, 512)."""
     return principal_axes(gists, _COMPONENTS)

@@ -8,6 +8,10 @@ from holistic.learners.kernel import RadialBasis
 from holistic.learners.linear import Linear, fit_svms, moments, softmax, solve_ridge
 
 _SVM_COST = 4.0
+_RIDGE_A_ROW = 1e-3
+_LOGISTIC_COST = 0.1
+_LOGISTIC_TOTAL_COST = 500
+"""An image's points are far from independent, so more rows than 5,000 weigh no more in all."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Scorer:
     logistic: bool = False
 
     def predict(self, rows: np.ndarray) -> np.ndarray:
+        """Scores (rows, outputs) for features (rows, dimensions)."""
         scores = self.linear(self.basis(rows) if self.basis else rows)
         return softmax(scores) if self.logistic else scores
 
@@ -32,11 +37,13 @@ class Module:
         self.kind = kind
 
     def fit(self, rows: np.ndarray, labels: np.ndarray) -> "Module":
+        """Fit `scorer` to features (rows, dimensions) and their labels (rows,)."""
         mean, spread = moments(rows)
         if self.kind == "linear":
-            scaled, level = (rows - mean) / spread, labels.mean(keepdims=True)
+            scaled = (rows - mean) / spread
+            level = labels.mean(keepdims=True)
             weights = solve_ridge(
-                scaled.T @ scaled, scaled.T @ (labels - level)[:, None], 1e-3 * len(rows)
+                scaled.T @ scaled, scaled.T @ (labels - level)[:, None], _RIDGE_A_ROW * len(rows)
             )
             self.scorer = Scorer(Linear(weights, level).after(mean, spread))
             return self
@@ -63,13 +70,11 @@ class Module:
         weights = np.zeros((rows.shape[1], len(self.classes_)), np.float32)
         bias = np.zeros(len(self.classes_), np.float32)
         if len(self.classes_) > 1:
-            model = LogisticRegression(C=min(0.1, 500 / len(rows)), tol=1e-3, max_iter=300).fit(
-                rows, labels
-            )
-            weights[:, -len(model.coef_) :], bias[-len(model.coef_) :] = (
-                model.coef_.T,
-                model.intercept_,
-            )
+            cost = min(_LOGISTIC_COST, _LOGISTIC_TOTAL_COST / len(rows))
+            model = LogisticRegression(C=cost, tol=1e-3, max_iter=300).fit(rows, labels)
+            # Of two classes, only the second gets weights.
+            weights[:, -len(model.coef_) :] = model.coef_.T
+            bias[-len(model.coef_) :] = model.intercept_
         return Linear(weights, bias)
 
     def predict(self, rows: np.ndarray) -> np.ndarray:

@@ -12,6 +12,8 @@ from holistic.segments.pooling import merge
 from holistic.segments.regions import Regions
 
 SIDE = 128
+LAB_UNIT = 10
+"""Colours are divided by this, to be of a size with the other features."""
 _COUNTS = (110, 30, 8)
 
 
@@ -25,13 +27,15 @@ class Superpixels:
 
     @classmethod
     def of(cls, image: np.ndarray) -> "Superpixels":
+        """Of an RGB image of any size."""
         cues = measure_cues(cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
         hierarchy = build_hierarchy(cues, cues.gradients[0].sum(axis=2), None)
         return cls(hierarchy.regions(_COUNTS), cues.colours, cues.texture)
 
     def means(self, maps: np.ndarray) -> list[np.ndarray]:
         """At each level, the mean of the maps over the region around each superpixel."""
-        sums, areas = self.regions.sums(maps), self.regions.areas[:, None]
+        sums = self.regions.sums(maps)
+        areas = self.regions.areas[:, None]
         return [(merge(sums, own) / merge(areas, own))[own] for own in self.regions.levels]
 
     def on_grid(self, values: np.ndarray, grid: tuple[int, int]) -> np.ndarray:

@@ -15,6 +15,10 @@ LEVELS = 8
 _SEARCH_SAMPLES = 6000
 _CANDIDATES = 48
 _RIDGE = 4.0
+_LONGEST_STEP = 2.0
+"""Newton steps are clipped, since a rare class has almost no curvature."""
+_PRIOR_COUNT = 0.01
+_LANES = 8
 
 
 @dataclass(frozen=True)
@@ -28,27 +32,30 @@ class Stumps:
 
 
 @vector_kernel
-def _best_split(values: np.ndarray, moments: np.ndarray, ridge: float) -> tuple[float, int]:
+def _best_split(values: np.ndarray, derivatives: np.ndarray, ridge: float) -> tuple[float, int]:
     """The gain and level of the best stump on one feature.
 
-    `moments` is (samples, 2 * classes): gradients, then curvatures.
+    `derivatives` is (samples, 2 * classes): gradients, then curvatures.
     """
-    width = moments.shape[1]
+    width = derivatives.shape[1]
     classes = width // 2
     sums = np.zeros((LEVELS, width), np.float32)
     for sample in range(len(values)):
         level = values[sample]
         for k in range(width):
-            sums[level, k] += moments[sample, k]
+            sums[level, k] += derivatives[sample, k]
     for level in range(1, LEVELS):
         for k in range(width):
             sums[level, k] += sums[level - 1, k]
-    best, best_level = -1.0, 0
+    best = -1.0
+    best_level = 0
     for level in range(LEVELS - 1):
         gain = 0.0
         for k in range(classes):
-            low, low_curvature = sums[level, k], sums[level, classes + k]
-            high, high_curvature = sums[-1, k] - low, sums[-1, classes + k] - low_curvature
+            low = sums[level, k]
+            low_curvature = sums[level, classes + k]
+            high = sums[-1, k] - low
+            high_curvature = sums[-1, classes + k] - low_curvature
             gain += low * low / (low_curvature + ridge) + high * high / (high_curvature + ridge)
         if gain > best:
             best, best_level = gain, level
@@ -56,16 +63,17 @@ def _best_split(values: np.ndarray, moments: np.ndarray, ridge: float) -> tuple[
 
 
 @vector_kernel
-def _moments(posterior: np.ndarray, label: np.ndarray) -> np.ndarray:
+def _derivatives(posterior: np.ndarray, label: np.ndarray) -> np.ndarray:
+    """The log-likelihood's gradients in each class's score, then its curvatures."""
     count, classes = posterior.shape
-    moments = np.empty((count, 2 * classes), np.float32)
+    derivatives = np.empty((count, 2 * classes), np.float32)
     for sample in range(count):
         for k in range(classes):
             p = posterior[sample, k]
-            moments[sample, k] = -p
-            moments[sample, classes + k] = p * (np.float32(1) - p)
-        moments[sample, label[sample]] += 1
-    return moments
+            derivatives[sample, k] = -p
+            derivatives[sample, classes + k] = p * (np.float32(1) - p)
+        derivatives[sample, label[sample]] += 1
+    return derivatives
 
 
 @vector_kernel
@@ -87,7 +95,7 @@ def _step(side: np.ndarray, posterior: np.ndarray, label: np.ndarray, rate: floa
     for branch in range(2):
         for k in range(classes):
             newton = (hits[branch, k] - gradient[branch, k]) / (curvature[branch, k] + _RIDGE)
-            votes[branch, k] = rate * min(max(newton, -2.0), 2.0)
+            votes[branch, k] = rate * min(max(newton, -_LONGEST_STEP), _LONGEST_STEP)
             factors[branch, k] = np.exp(votes[branch, k])
     for sample in range(count):
         branch = side[sample]
@@ -115,17 +123,22 @@ def boost(
     A round compares a few random features on one run of samples, then fits the winner on all.
     """
     count = len(label)
-    prior = (np.bincount(label, minlength=classes) + 0.01) / (count + 0.01 * classes)
+    prior = (np.bincount(label, minlength=classes) + _PRIOR_COUNT) / (
+        count + _PRIOR_COUNT * classes
+    )
     # Padding to whole vector registers halves the time. The extra classes never get any mass.
-    padding = -classes % 8
+    padding = -classes % _LANES
     posterior = np.tile(np.pad(prior, (0, padding)).astype(np.float32), (count, 1))
-    chosen, votes = np.zeros((rounds, 2), np.int32), np.zeros((rounds, 2, classes), np.float32)
+    chosen = np.zeros((rounds, 2), np.int32)
+    votes = np.zeros((rounds, 2, classes), np.float32)
     for index in track(range(rounds)):
         start = rng.integers(max(count - _SEARCH_SAMPLES, 0) + 1)
         run = slice(start, start + _SEARCH_SAMPLES)
-        moments = _moments(posterior[run], label[run])
+        derivatives = _derivatives(posterior[run], label[run])
         candidates = rng.integers(len(features), size=_CANDIDATES)
-        splits = [_best_split(features[feature, run], moments, _RIDGE) for feature in candidates]
+        splits = [
+            _best_split(features[feature, run], derivatives, _RIDGE) for feature in candidates
+        ]
         best = max(range(_CANDIDATES), key=lambda candidate: splits[candidate][0])
         chosen[index] = feature, level = candidates[best], splits[best][1]
         side = (features[feature] > level).view(np.uint8)

@@ -15,8 +15,9 @@ _SHARES = (0.33, 0.25, 0.25, 0.1, 0.07)
 def fisher_vectors(
     descriptors: Descriptors, vocabulary: Vocabulary, regions: Regions
 ) -> np.ndarray:
-    """A unit vector for each region, level after level."""
-    segment, blocks = at_cells(regions.segment).ravel(), []
+    """A Fisher vector of unit length for each region, level after level: (regions, dimensions)."""
+    segment = at_cells(regions.segment).ravel()
+    blocks = []
     for scales, codebook, share in zip(descriptors.kinds, vocabulary.fisher, _SHARES, strict=True):
         points = scales.reshape(-1, scales.shape[2])
         sums = fisher_sums(points, np.tile(segment, len(scales)), regions.count, codebook)

@@ -14,6 +14,7 @@ from holistic.segments.pooling import count_pairs
 from holistic.unaries.sampling import class_weights
 
 _MOST_PATCHES = 250_000
+"""Each image gives an equal share of these, which bounds the memory of training."""
 
 
 def _patch_of_pixels(shape: tuple[int, ...], grid: tuple[int, ...]) -> np.ndarray:
@@ -52,6 +53,7 @@ def fit_patch_classifier(
 
 
 def patch_scores(patches: Patches, classifier: Network, shape: tuple[int, int]) -> PixelScores:
+    """Class scores on the grid of cells of an image of `shape`, interpolated from its patches'."""
     rows, columns, depth = patches.levels.shape
     logits = classifier(patches.grid.reshape(-1, depth)).reshape(rows, columns, -1)
     return PixelScores.from_logits(resize(logits, grid_shape(shape)))

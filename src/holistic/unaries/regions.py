@@ -17,6 +17,8 @@ from holistic.unaries.sampling import class_weights
 
 _MOST_REGIONS = 24_000
 _REGIONS_AN_IMAGE = 70
+_BALANCE = 0.5
+"""The exponent of `class_weights`: halfway between counting pixels and counting classes."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class RegionScores:
 def score_regions(
     descriptors: Descriptors, vocabulary: Vocabulary, regions: Regions, classifier: Linear
 ) -> RegionScores:
+    """The `classifier`'s scores for the Fisher vector of every region at every level."""
     scores = classifier(fisher_vectors(descriptors, vocabulary, regions))
     sizes = regions.levels.max(axis=1).astype(int) + 1
     return RegionScores(scores[regions.levels + (np.cumsum(sizes) - sizes)[:, None]])
@@ -50,8 +53,9 @@ def fit_region_classifiers(
     for index in order:
         own = regions[index].class_areas(samples[index].mask, classes).astype(float)
         areas.append(np.vstack([merge(own, level) for level in regions[index].levels]))
-    balance = class_weights(np.sum([image[-1] for image in areas], axis=0), 0.5)
-    most, chosen = min(_MOST_REGIONS // len(order), _REGIONS_AN_IMAGE) // 2 + 1, []
+    balance = class_weights(np.sum([image[-1] for image in areas], axis=0), _BALANCE)
+    most = min(_MOST_REGIONS // len(order), _REGIONS_AN_IMAGE) // 2 + 1
+    chosen = []
     for index, image in zip(order, areas, strict=True):
         priority = (
             image @ balance * generator(seed, "regions", samples[index].id).random((2, len(image)))
@@ -63,7 +67,8 @@ def fit_region_classifiers(
     blocks = np.split(inputs, np.cumsum(lengths)[:-1])
 
     def fill(position: int) -> None:
-        image, own = samples[order[position]].image, regions[order[position]]
+        image = samples[order[position]].image
+        own = regions[order[position]]
         for way, rows, block in zip(
             (1, -1), chosen[position], np.split(blocks[position], 2), strict=True
         ):

@@ -8,10 +8,16 @@ from holistic.features.grid import at_cells
 from holistic.sample import VOID, Sample
 from holistic.seeds import generator
 
+_LEAST_SHARE = 1e-4
+"""A rarer class weighs as if it had this share of the pixels, or a few would decide the fit."""
+
 
 def class_weights(areas: np.ndarray, balance: float) -> np.ndarray:
-    """A weight for each class's pixels, with a mean of 1. At `balance` 1, classes tie."""
-    weights = np.maximum(areas, max(1, 1e-4 * areas.sum())) ** -float(balance)
+    """A weight for each class, in proportion to `area ** -balance`, with a mean of 1 over pixels.
+
+    `areas` (classes,) count pixels. At `balance` 1 all classes weigh the same in total.
+    """
+    weights = np.maximum(areas, max(1, _LEAST_SHARE * areas.sum())) ** -float(balance)
     return weights * max(areas.sum(), 1) / max(weights @ areas, 1e-9)
 
 

@@ -20,7 +20,17 @@ from holistic.unaries.sampling import draw_cells
 REACH = 24
 """How far, in cells, a rectangle can lie from its cell."""
 _SHARES = np.array([0.0, 0.006, 0.015, 0.035, 0.07, 0.14, 0.3])
+"""The shares of a rectangle at which a word's count goes up a level."""
 assert len(_SHARES) == LEVELS - 1
+_LAYOUTS_A_ROUND = 4
+_BALANCE = 0.6
+"""The exponent of `class_weights` with which cells are drawn."""
+_LEARNING_RATE = 0.3
+_LARGEST_RADIUS = 0.7 * REACH
+_LOG_ASPECT_SPREAD = 0.3
+_OFFSET_SPREAD = 0.9
+"""Of a rectangle's centre, in units of its radius."""
+_STUMPS_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -53,6 +63,7 @@ def _integral(words: np.ndarray, word: int, table: np.ndarray) -> None:
 
 @kernel
 def _layer_of_words(words: np.ndarray, count: int) -> np.ndarray:
+    """The layer in which each word occurs, or -1 if the image lacks it."""
     layer = np.full(count, -1)
     for index in range(len(words)):
         for word in words[index].ravel():
@@ -79,7 +90,9 @@ def _levels_at(
     _, height, width = words.shape
     layer = _layer_of_words(words, count)
     table = np.zeros((height + 1, width + 1), np.uint16)
-    flat, stride, inner = table.ravel(), width + 1, width - 2 * REACH
+    flat = table.ravel()
+    stride = width + 1
+    inner = width - 2 * REACH
     origin = (cells // inner + REACH) * stride + cells % inner + REACH
     out = np.zeros((len(layouts), len(cells)), np.uint8)
     for index in range(len(layouts)):
@@ -128,9 +141,10 @@ def _padded(maps: WordMaps) -> np.ndarray:
 def _random_layouts(count: int, words: int, rng: np.random.Generator) -> np.ndarray:
     """Rectangles of all sizes; half are centred on the cell, the rest look beside it."""
     radius = np.exp(
-        rng.uniform(0, np.log(REACH * 0.7), (count, 1)) + rng.normal(0, 0.3, (count, 2))
+        rng.uniform(0, np.log(_LARGEST_RADIUS), (count, 1))
+        + rng.normal(0, _LOG_ASPECT_SPREAD, (count, 2))
     )
-    centre = rng.normal(0, 0.9, (count, 2)) * radius * rng.integers(2, size=(count, 1))
+    centre = rng.normal(0, _OFFSET_SPREAD, (count, 2)) * radius * rng.integers(2, size=(count, 1))
     low = np.clip(np.rint(centre - radius), -REACH, REACH - 1)
     high = np.clip(np.rint(centre + radius) + 1, low + 1, REACH)
     return np.column_stack([np.sort(rng.integers(words, size=count)), low, high]).astype(np.int64)
@@ -145,11 +159,12 @@ def fit_textonboost(
     cells: int,
     seed: int,
 ) -> TextonBoost:
+    """Boost `rounds` stumps on about `cells` labelled cells of the samples' word `maps`."""
     rng = generator(seed, "textonboost")
-    layouts = _random_layouts(4 * rounds, maps[0].count, rng)
+    layouts = _random_layouts(_LAYOUTS_A_ROUND * rounds, maps[0].count, rng)
     areas = np.prod(layouts[:, 3:] - layouts[:, 1:3], axis=1)
     limits = (areas[:, None] * _SHARES).astype(np.uint16)
-    drawn = draw_cells(samples, classes, cells, 0.6, seed)
+    drawn = draw_cells(samples, classes, cells, _BALANCE, seed)
     features = np.hstack(
         [
             _levels_at(_padded(image), image.count, layouts, limits, where)
@@ -160,7 +175,7 @@ def fit_textonboost(
     order = rng.permutation(len(label))
     for row in features:
         row[:] = row[order]
-    stumps = boost(features, label[order], classes, rounds, 0.3, rng)
+    stumps = boost(features, label[order], classes, rounds, _LEARNING_RATE, rng)
     by_word = np.argsort(stumps.feature, kind="stable")
     feature = stumps.feature[by_word]
     limit = limits[feature, stumps.level[by_word]]
@@ -168,11 +183,11 @@ def fit_textonboost(
 
 
 def textonboost_scores(maps: WordMaps, model: TextonBoost) -> PixelScores:
+    """The boosted class scores at every cell of one image's word maps."""
     fired = _fire(_padded(maps), maps.count, model.layouts, model.limits)
     scores = np.tile(model.bias[:, None], fired[0].size)
-    for start in range(0, len(fired), 64):
-        block = fired[start : start + 64]
-        scores += model.votes[start : start + 64].T @ block.reshape(len(block), -1).astype(
-            np.float32
-        )
+    for start in range(0, len(fired), _STUMPS_AT_ONCE):
+        stumps = slice(start, start + _STUMPS_AT_ONCE)
+        block = fired[stumps].reshape(-1, fired[0].size).astype(np.float32)
+        scores += model.votes[stumps].T @ block
     return PixelScores.from_logits(np.ascontiguousarray(scores.T).reshape(*fired.shape[1:], -1))
