@@ -105,6 +105,14 @@ def test_unknown_nodes_inform_nothing():
     assert (learn([example], [1, 0]).weights == learn([other], [1, 0]).weights).all()
 
 
+def test_an_example_without_a_known_node_changes_nothing():
+    example = ring(np.random.default_rng(3))
+    unknown = replace(example, truth=np.full(8, -1))
+    expected = learn([example], [1, 0], tolerance=1e-8).weights
+    found = learn([example, unknown], [1, 0], tolerance=1e-8).weights
+    assert found == pytest.approx(expected, abs=1e-3)
+
+
 def with_features(example, feature):
     return replace(example, template=replace(example.template, feature=feature))
 

@@ -102,6 +102,15 @@ def test_a_search_that_is_cut_short_claims_no_proof(effort):
     assert unproven
 
 
+def test_tiny_unaries_do_not_spoil_a_search_that_is_cut_short():
+    rng = np.random.default_rng(10)
+    unaries, edges, _ = potts_grid(rng, side=20, labels=5)
+    tables = [rng.normal() * np.eye(5) for _ in edges]
+    tiny, none = (solve(Graph(unit * unaries, edges, tables), 500) for unit in (1e-17, 0))
+    assert tiny.score == pytest.approx(none.score, rel=0.03)
+    assert none.score <= tiny.bound
+
+
 def test_a_huge_offset_does_not_absorb_the_gap():
     rng = np.random.default_rng(2)
     edges = [(a, b) for a in range(9) for b in range(a)]

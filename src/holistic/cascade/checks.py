@@ -20,6 +20,7 @@ class Layout(NamedTuple):
 
     @classmethod
     def of(cls, given: Any) -> "Layout":
+        """Of features in any container."""
         shape = np.shape(given)
         return cls(
             len(shape), shape[-1], list(given.columns) if hasattr(given, "columns") else None

@@ -35,6 +35,8 @@ _EXPANDED = 100_000
 """A graph of more labels and entries keeps half of the effort for expansion moves."""
 _MOST_KEPT = 3_000_000
 """The labels and entries, of about 32 bytes each, that waiting branches may hold copies of."""
+_NODES_AN_ENTRY = 8
+"""A copy also has a label for each node of the whole graph. So many weigh as one entry."""
 _WORTH_RESTRICTING = 0.1
 """The problem is rebuilt when more than this share of its labels are dead ends."""
 
@@ -89,14 +91,14 @@ def _branch(problem: Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndarr
 
 
 @kernel
-def _mask_of_root(root: Problem, problem: Problem, alive: np.ndarray) -> np.ndarray:
-    """A mask of `problem`'s labels as one of the root's, which stands for it without a copy."""
+def _mask_of(ancestor: Problem, root: Problem, problem: Problem, alive: np.ndarray) -> np.ndarray:
+    """A mask of `problem`'s labels as one of an ancestor's, which stands for it without a copy."""
     mask = np.zeros(len(root.unaries), np.bool_)
     for node in range(len(problem.offsets) - 1, len(problem.decided)):
         mask[problem.decided[node]] = True
     for label in range(len(alive)):
         mask[problem.origin[label]] = alive[label]
-    return mask
+    return mask[ancestor.origin]
 
 
 @kernel
@@ -107,10 +109,11 @@ def _search(
     best = root.decided
     best_score = -np.inf
     open_bound = -np.inf  # Of a branch that was given up.
-    # A waiting branch: a problem, the labels alive in it, their bound, and the size kept so far.
-    stack = [(root, allowed, np.inf, 0)]
+    # A waiting branch: a problem, the labels alive in it and their bound; then the last problem
+    # that was kept on the way to it, and the size of all those.
+    stack = [(root, allowed, np.inf, root, 0)]
     while len(stack) and effort > 0:
-        problem, alive, bound, kept = stack.pop()
+        problem, alive, bound, ancestor, kept = stack.pop()
         if bound <= best_score + tolerance:
             continue
         effort -= 1
@@ -147,14 +150,17 @@ def _search(
             if is_large and np.count_nonzero(chosen_side) > _HOPELESS * len(alive):
                 open_bound = max(open_bound, bound)
                 break
-            if kept + _size(problem) <= most_kept:
-                kept += _size(problem)
-                stack.append((problem, other_side, bound, kept))
+            # A problem of half its ancestor's size is always kept, so that masks stay short.
+            copy_size = _size(problem) + len(problem.decided) // _NODES_AN_ENTRY
+            if kept + copy_size <= most_kept or 2 * _size(problem) <= _size(ancestor):
+                ancestor = problem
+                kept += copy_size
             else:
-                stack.append((root, _mask_of_root(root, problem, other_side), bound, kept))
-            stack.append((problem, chosen_side, bound, kept))
+                other_side = _mask_of(ancestor, root, problem, other_side)
+            stack.append((ancestor, other_side, bound, ancestor, kept))
+            stack.append((problem, chosen_side, bound, ancestor, kept))
     gap = max(open_bound - best_score, 0.0)
-    for _, _, bound, _ in stack:
+    for _, _, bound, _, _ in stack:
         gap = max(gap, bound - best_score)
     labels = np.empty(len(best), np.int64)
     for position in best:

@@ -79,7 +79,7 @@ class Graph:
         edges: node indices, (N, 2).
         tables: a 2-D array for each edge, with a row for each label of its first node.
 
-    Attributes:
+    Attributes, which must not be changed:
         offsets: where each node's labels start in `unaries`, (nodes + 1,).
         unaries: the score of each label.
         pairs: the pairs of labels (entries, 2) that earn `values` when both are chosen.

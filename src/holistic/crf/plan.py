@@ -99,6 +99,7 @@ def _counting_numbers(
 
 
 def make_plan(offsets: np.ndarray, pairs: np.ndarray, counts: Counts) -> Plan:
+    """For a graph's `offsets` (nodes + 1,) and its label `pairs` (entries, 2), grouped by edge."""
     nodes = len(offsets) - 1
     sizes = np.diff(offsets)
     owner = owners(offsets)

@@ -11,6 +11,8 @@ from holistic.jit import kernel
 
 
 class Problem(NamedTuple):
+    """A graph over the nodes that are still open, with the decided ones folded into it."""
+
     offsets: np.ndarray
     unaries: np.ndarray
     origin: np.ndarray  # Each label's position in the whole graph.
@@ -82,6 +84,7 @@ def restrict(problem: Problem, alive: np.ndarray) -> Problem:
 
 @kernel
 def best_two(scores: np.ndarray, start: int, end: int) -> tuple[float, float]:
+    """The two highest of `scores[start:end]`."""
     best = second = -np.inf
     for label in range(start, end):
         best, second = max(best, scores[label]), max(second, min(best, scores[label]))
@@ -90,6 +93,7 @@ def best_two(scores: np.ndarray, start: int, end: int) -> tuple[float, float]:
 
 @kernel
 def best_label(scores: np.ndarray, start: int, end: int) -> np.uint32:
+    """The position of the first highest of `scores[start:end]`."""
     best = np.uint32(start)
     top = scores[start]
     for label in range(start, end):

@@ -54,12 +54,12 @@ class _ExactSearch:
         forbidden = self._scores.floor - 1
         return forbidden if self._best is None else max(self._best, forbidden)
 
-    def _search(self, costs: Costs, cap: int) -> tuple[Found, int]:
+    def _search(self, costs: Costs, cap: int, effort: int) -> tuple[Found, int]:
         """Search under a cap and keep any better labelling. Returns also an exact bound."""
         graph = costs.capped(cap)
         scale = measure(graph)._replace(grain=min(self._grain, cap) / cap)
-        found = branch_and_bound(graph, scale, self._effort)
-        self._effort = 0 if found.gap else found.effort_left
+        found = branch_and_bound(graph, scale, effort)
+        self._effort -= effort - found.effort_left
         score = costs.ceiling - costs.paid(found.labels)[0]
         if self._best is None or score > self._best:
             self._best = score
@@ -71,16 +71,18 @@ class _ExactSearch:
     def _explore(self, costs: Costs) -> list[tuple[np.ndarray, int]]:
         """What remains of one branch: masks of labels, each with its bound."""
         cap = _FIRST_CAP * max(costs.largest_up_to(WIDEST * self._grain), self._grain)
-        found, bound = self._search(costs, cap)
+        found, bound = self._search(costs, cap, max(self._effort // 2, 1))
         if found.gap == 0 and costs.paid(found.labels)[1] <= cap:
             return []
         # No better labelling pays more than the best so far does, so that is cap enough.
         previous_cap = None
-        while self._effort > 0 and bound > self._to_beat:
+        while bound > self._to_beat:
             cap = 2 * (costs.ceiling - self._to_beat)
-            if previous_cap is not None and _TIGHTER * cap > previous_cap:
+            if previous_cap is not None and (self._effort <= 0 or _TIGHTER * cap > previous_cap):
                 break
-            found, new_bound = self._search(costs, cap)
+            found, new_bound = self._search(costs, cap, max(self._effort, 1))
+            if found.gap:
+                self._effort = 0  # Deciding nodes one by one would not close that gap either.
             bound = min(bound, new_bound)
             previous_cap = cap
         if self._effort <= 0 or bound <= self._to_beat:

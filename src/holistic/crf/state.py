@@ -23,6 +23,8 @@ class _Binary(NamedTuple):
 
 
 class State(NamedTuple):
+    """What the passes keep of each entry, slot, column and message."""
+
     scaled: np.ndarray  # Each entry's value over its part's temperature.
     excess: np.ndarray  # exp(scaled) - 1.
     log_local: np.ndarray  # Each part's distribution where no entry applies.

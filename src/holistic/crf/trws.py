@@ -17,6 +17,8 @@ _MATCHING, _SIMPLE, _DENSE = range(3)
 
 
 class Edges(NamedTuple):
+    """A problem's entries by edge, and the working arrays of a sweep."""
+
     edge_start: np.ndarray
     entry_start: np.ndarray
     kind: np.ndarray  # By edge and receiving side.

@@ -25,6 +25,7 @@ class Linear:
     bias: np.ndarray
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        """Outputs (..., outputs) for `inputs` (..., dimensions)."""
         outputs = inputs @ self.weights
         outputs += self.bias
         return outputs

@@ -61,6 +61,7 @@ class Stacker:
     trust: np.ndarray
 
     def __call__(self, features: StackingFeatures) -> Unary:
+        """Each segment's log-probabilities: a softmax of the weighted sum of its sources."""
         return Unary(log_softmax(self.trust @ features.sources))
 
 
