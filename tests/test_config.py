@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from holistic.config.editing import add_to_config
 from holistic.config.files import read_yaml
 from holistic.config.project import Project
-from holistic.config.schema import Cascade, Config, Dataset
+from holistic.config.schema import CascadeEntry, Config, DatasetEntry
 from holistic.errors import InputError
 from holistic.settings import CascadeSettings, CrfSettings
 
@@ -82,7 +82,7 @@ def test_paths_may_start_at_home():
     assert Path(options["cache"]).is_relative_to(Path.home() / "out")
 
 
-KINDS = (Config, Dataset, Cascade, CrfSettings, CascadeSettings)
+KINDS = (Config, DatasetEntry, CascadeEntry, CrfSettings, CascadeSettings)
 KEYS = st.sampled_from(
     [*(key for kind in KINDS for key in kind.model_fields), "demo", "crf.l2", 1, None]
 )

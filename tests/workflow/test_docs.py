@@ -21,8 +21,8 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", ["library.md", "parquet.md"])
-def test_python(built, monkeypatch, page):
-    monkeypatch.chdir(built.folder)
+def test_python(copy, monkeypatch, page):
+    monkeypatch.chdir(copy.folder)
     code = "".join(blocks(ROOT / "docs" / page, "python"))
     assert code
     exec(code.replace("results/mine", "results/own"), {})

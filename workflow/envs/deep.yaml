@@ -25,5 +25,6 @@ dependencies:
       - threadpoolctl>=3.5
       - tqdm>=4.66.3
       - typer>=0.16
+      - safetensors>=0.4.3
       - torch>=2.4
       - transformers>=4.56

@@ -1,6 +1,6 @@
 # Written by scripts/write_reference.py, from holistic/settings.py and holistic/config/schema.py.
 $defs:
-  Cascade:
+  CascadeEntry:
     additionalProperties: false
     properties:
       depth:
@@ -39,7 +39,7 @@ $defs:
         description: the data set of the scene task
         title: Scene
       settings: {$ref: '#/$defs/Settings'}
-    title: Cascade
+    title: CascadeEntry
     type: object
   CascadeFolds:
     additionalProperties: false
@@ -108,7 +108,7 @@ $defs:
         title: Tau
     title: CrfSettings
     type: object
-  Dataset:
+  DatasetEntry:
     additionalProperties: false
     properties:
       annotations:
@@ -275,7 +275,7 @@ $defs:
         default: null
         description: for `voc`
         title: Year
-    title: Dataset
+    title: DatasetEntry
     type: object
   DetectionSettings:
     additionalProperties: false
@@ -417,7 +417,7 @@ properties:
     default: {}
     description: cascades by name
     patternProperties:
-      ^[A-Za-z0-9][A-Za-z0-9_-]*$: {$ref: '#/$defs/Cascade'}
+      ^[A-Za-z0-9][A-Za-z0-9_-]*$: {$ref: '#/$defs/CascadeEntry'}
     title: Cascades
     type: object
   crf: {$ref: '#/$defs/CrfSettings'}
@@ -426,7 +426,7 @@ properties:
     default: {}
     description: data sets by name
     patternProperties:
-      ^[A-Za-z0-9][A-Za-z0-9_-]*$: {$ref: '#/$defs/Dataset'}
+      ^[A-Za-z0-9][A-Za-z0-9_-]*$: {$ref: '#/$defs/DatasetEntry'}
     title: Datasets
     type: object
   detection: {$ref: '#/$defs/DetectionSettings'}

@@ -21,12 +21,12 @@ class Source(Section):
     only: Text | None = setting(None, "a pattern of the files to take")
 
 
-class Dataset(DatasetOptions):
+class DatasetEntry(DatasetOptions):
     settings: Settings = section(Settings)
     sources: list[Source] = setting([], "what the target `<name>_download` fetches")
 
 
-class Cascade(Section):
+class CascadeEntry(Section):
     event: Name | None = setting(None, "the data set of the event task")
     depth: Name | None = setting(None, "the data set of the depth task")
     scene: Name | None = setting(None, "the data set of the scene task")
@@ -57,8 +57,8 @@ class Config(Settings):
     backbone_cascade_side: Whole = setting(
         280, "the side of its square input in cascades", ge=28, le=1024
     )
-    datasets: Annotated[dict[Name, Dataset], _MayBeEmpty] = setting({}, "data sets by name")
-    cascades: Annotated[dict[Name, Cascade], _MayBeEmpty] = setting({}, "cascades by name")
+    datasets: Annotated[dict[Name, DatasetEntry], _MayBeEmpty] = setting({}, "data sets by name")
+    cascades: Annotated[dict[Name, CascadeEntry], _MayBeEmpty] = setting({}, "cascades by name")
 
 
 def _keys_at(place: tuple[int | str, ...]) -> list[str]:

@@ -208,8 +208,11 @@ def fit_part_models(
     models = []
     for label, name in names.items():
         found = [(sample, _usable(sample, label)) for sample in samples]
-        images = [i for sample, boxes in found if len(boxes) for i in [sample.image] * len(boxes)]
         corners = np.vstack([boxes for _, boxes in found])[:_MOST_OBJECTS]
+        images: list[np.ndarray] = []
+        for sample, boxes in found:
+            if len(boxes) and len(images) < len(corners):
+                images += [sample.image] * len(boxes)
         models += initial_components(label, name, images, corners, background, components)
     searches: dict[str, _Search] = {}
     supports: list[list[np.ndarray]] = [[] for _ in models]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.boxes import match, overlap
-from holistic.detection.detections import Detections
+from holistic.detection.detections import PROPOSAL_MARGIN, Detections
 from holistic.detection.rescoring import Rescorer, gather_candidates
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.sample import Sample
@@ -44,8 +44,8 @@ class Evidence:
 
     @property
     def detected(self) -> np.ndarray:
-        """Which boxes the detector found. The others, which regions proposed, have no margin."""
-        return self.margin > 0
+        """A mask of the boxes that the detector found, as against those that regions proposed."""
+        return self.margin > PROPOSAL_MARGIN
 
 
 def gather_evidence(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import higra
 import numpy as np
 
 from holistic.features.grid import blur
@@ -89,6 +88,8 @@ def build_hierarchy(cues: Cues, boundaries: np.ndarray, evidence: np.ndarray | N
         *([] if evidence is None else [pool(basin, count, evidence)]),
     ]
     area = np.bincount(basin.ravel()).astype(float)
+    import higra  # It imports matplotlib and SciPy, which jobs that only read a model can spare.
+
     graph = higra.UndirectedGraph(count)
     graph.add_edges(*borders(basin, count)[:2])
     tree, _ = higra.binary_partition_tree_ward_linkage(graph, np.hstack(sums) / area[:, None], area)
