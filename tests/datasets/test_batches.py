@@ -101,6 +101,13 @@ def test_labels_that_cannot_join_the_others_stop(root):
     assert "coco.json: is not valid JSON" in Opened(root, chosen="folders").problems[0]
 
 
+def test_a_corrected_label_picture_among_the_photos_stops(root):
+    write_masks(root, VIEWS[:5])
+    entry = Opened(root).entry
+    save_masks(root, VIEWS[5:], "images/{name}.labels.png")
+    assert "images/view5.labels.png look like masks" in Opened(root, entry).problems[0]
+
+
 def test_roboflow_null_images_are_negatives(root):
     content = coco(VIEWS) | {"annotations": coco(VIEWS[1:])["annotations"]}
     write_json(root / "images/export.json", content)

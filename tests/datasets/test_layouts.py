@@ -125,6 +125,13 @@ def test_unknown_labels_are_never_taken_for_class_folders(root, other, message):
         recognise(root)
 
 
+def test_a_plain_picture_of_another_size_is_no_mask(root):
+    save_photos(root, VIEWS)
+    save_masks(root, VIEWS, "truth/{name}.png")
+    save_masks(root, VIEWS, "icons/{name}.png", lambda view: view.mask[::2, ::2])
+    assert Opened(root).check(VIEWS, by_name=False).entry["masks"] == "truth"
+
+
 def test_class_folders_need_classes(root):
     save_photos(root, VIEWS, "{part}/{name}.jpg")
     with pytest.raises(InputError, match="4 photos in train"):

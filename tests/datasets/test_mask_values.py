@@ -117,6 +117,7 @@ def test_a_page_a_class(root):
         ("classes.txt", "background\npond\nhut\n", RENAMED + 1),
         ("classes.txt", "background\npond\nhut\n", GREYS),
         ("labels.txt", "__ignore__\nbackground\npond\nhut\n", RENAMED),
+        ("classes.txt", "My classes\n\n0;background\n1;pond\n;\n2;hut", RENAMED),
         ("classes.txt", "2 hut\n0 background\n1 pond", RENAMED),
         (
             "labelmap.txt",

@@ -90,13 +90,23 @@ def _from_sheet(path: Path) -> Iterator[tuple[object, Listed]]:
 def _from_lines(path: Path) -> Iterator[tuple[object, Listed]]:
     numbered = enumerate(map(str.strip, read_text(path).splitlines()), 1)
     # LabelMe's labels.txt starts with a line for the value -1.
-    lines = {n: line for n, line in numbered if line[:1] not in ("", "#") and line != "__ignore__"}
+    lines = {
+        n: line for n, line in numbered if re.match(r"(?!#).*\w", line) and line != "__ignore__"
+    }
     if any(len(line) > _LONGEST_LINE for line in lines.values()):
         raise InputError(f"{path}: should have one class a line")
-    pattern = next(p for p in _LINES if all(map(p.fullmatch, lines.values())))
+    pattern = next(
+        p for p in _LINES if 2 * sum(map(bool, map(p.fullmatch, lines.values()))) >= len(lines)
+    )
+    while (
+        lines and not pattern.fullmatch(title := lines[min(lines)]) and not re.search(r"\d", title)
+    ):
+        del lines[min(lines)]
     for position, (number, line) in enumerate(lines.items()):
         place, found = f"{path}, line {number}", pattern.fullmatch(line)
-        fields = found.groupdict() if found else {}
+        if not found or re.search(r"\d\W*[,;:\t]", found["name"]):
+            raise InputError(f"{place}: '{line}' is not a name with an index or a colour")
+        fields = found.groupdict()
         value = int(fields["index"]) if "index" in fields else None
         colour = _colour(fields.get("colour", "").strip(), place)
         yield (

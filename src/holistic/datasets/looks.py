@@ -72,7 +72,7 @@ def _groups(paths: Sequence[Path]) -> list[list[Path]]:
     return list(groups.values())
 
 
-def _named_role(path: Path, root: Path) -> str | None:
+def named_role(path: Path, root: Path) -> str | None:
     """`mask` or `photo`, if the file's ending or its innermost telling folder says so."""
     if (ending := LABEL_ENDING.search(path.stem)) and len(ending[1]) > 1:
         return "mask"
@@ -95,7 +95,7 @@ def photos_and_masks(
     sampled = [path for group in groups for path in spread(group)]
     looks = dict(zip(sampled, survey.remembered(_looks_like_mask, sampled), strict=True))
     votes = [Counter(looks[path] for path in spread(group)) for group in groups]
-    roles = [_named_role(group[0], survey.root) for group in groups]
+    roles = [named_role(group[0], survey.root) for group in groups]
     names_tell = not is_whole or set(roles) != {"mask"}
     are_photos = [2 * own[False] > own.total() for own in votes]
     stems = {p.stem for group, sure in zip(groups, are_photos, strict=True) if sure for p in group}

@@ -16,7 +16,7 @@ from holistic.datasets.legend import CITYSCAPES_LIST, Legend, read_legend
 from holistic.datasets.looks import photos_and_masks
 from holistic.datasets.masks import class_key
 from holistic.datasets.matching import Matcher
-from holistic.datasets.names import below, by_id, image_id, split_of
+from holistic.datasets.names import LABEL_ENDING, below, by_id, image_id, split_of
 from holistic.datasets.pairings import readings
 from holistic.datasets.photos import Photo, read_photo
 from holistic.datasets.split_lists import listed_splits
@@ -51,10 +51,12 @@ def _folder_photos(
     """The photos in the config's folders, and those elsewhere, which only a drawing can label."""
     root = survey.root
     entries, known = paired_entries(survey, options, listing.problems, listing.notes)
-    photos, groups = photos_and_masks(
-        survey, [p for p in survey.files() if p not in known], is_whole=False
-    )
     waiting = [entry.files["image"] for entry in entries if not entry.has("mask")]
+    misplaced = {path for path in waiting if LABEL_ENDING.search(path.stem)}
+    rest = [path for path in survey.files() if path not in known or path in misplaced]
+    photos, groups = photos_and_masks(survey, rest, is_whole=False)
+    photos = [path for path in photos if path not in known]
+    waiting = [path for path in waiting if path not in misplaced]
     for reading in readings(root, waiting + photos, groups) if "masks" in options else ():
         masks = [below(mask, root) for mask in reading.masks.values()]
         remark = f"{some(masks, 3)} look like masks, but the config's `masks` does not take them in"

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from holistic.datasets.folders import core_of
-from holistic.datasets.looks import spread
-from holistic.datasets.names import LABEL_ENDING, place_of, split_named, words
+from holistic.datasets.looks import named_role, spread
+from holistic.datasets.names import LABEL_ENDING, place_of, split_named, split_of, words
+from holistic.datasets.photos import opened
+from holistic.errors import InputError
 
 Parts = tuple[str, ...]
 SIDE_PRODUCT = re.compile(
@@ -193,6 +195,25 @@ def _is_inside(route: Route, other: Route) -> bool:
     return all(outer and own != outer and own[: len(outer)] == outer for own, outer in pairs)
 
 
+def _has_size_of(mask: Path, photo: Path) -> bool:
+    try:
+        with opened(mask) as labels, opened(photo) as picture:
+            return sorted(labels.size) == sorted(picture.size)
+    except InputError:  # Its reader may yet decode it, or will say why not.
+        return True
+
+
+def _is_plausible(root: Path, route: Route, masks: dict[Path, Path]) -> bool:
+    """A mask lies in its photo's split and has its size. One that is called a mask need not have
+    the size, so that the check of each file can say what is wrong with it.
+    """
+    splits = {split_of("/".join([*own, ""])) for own in (route.photo_folder, route.mask_folder)}
+    return len(splits - {None}) < 2 and any(
+        named_role(mask, root) == "mask" or _has_size_of(mask, photo)
+        for photo, mask in spread(list(masks.items()))
+    )
+
+
 def _can_join(route: Route, other: Route) -> bool:
     names = [own.mask_names or "*_mask" for own in (route, other)]
     are_plain = all(LABEL_ENDING.fullmatch(name[1:]) for name in names)
@@ -212,6 +233,7 @@ def readings(
 ) -> Iterator[Reading]:
     """Each way to give photos one mask apiece, the widest first. `groups` look like masks."""
     routes = _routes(root, photos, groups) if groups and photos else {}
+    routes = {r: own for r, own in routes.items() if _is_plausible(root, r, own)}
     routes = {r: own for r, own in routes.items() if not any(_is_inside(r, o) for o in routes)}
     waiting = sorted(
         routes,

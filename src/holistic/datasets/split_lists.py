@@ -30,7 +30,9 @@ def _listed(path: Path, split: str, matcher: Matcher, root: Path, notes: list[st
             photos.add(found[0])
         else:
             unknown.append(cells[0][:80])
-    if photos and len(unknown) > (path.suffix.lower() != ".txt"):  # A CSV file has a header.
+    if not photos and split != "train":
+        notes.append(f"{path}: names none of the photos, so it holds none out")
+    elif photos and len(unknown) > (path.suffix.lower() != ".txt"):  # A CSV file has a header.
         notes.append(f"{path}: no single image for {some(unknown)}")
     return photos
 

@@ -25,6 +25,11 @@ def matches(content: Any) -> bool:
     return isinstance(content, dict) and {"images", "annotations", "categories"} <= set(content)
 
 
+def _id(value: Any) -> str:
+    """Some tools write an id as a number in one place, and as text or a float in another."""
+    return str(value).removesuffix(".0")
+
+
 def _outline(annotation: dict[str, Any], name: str) -> Outline:
     shape, crowd = annotation.get("segmentation"), bool(int(annotation.get("iscrowd") or 0))
     if shape and isinstance(shape, dict):
@@ -71,17 +76,16 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
     instances = path.with_name(path.name.replace("person_keypoints", "instances"))
     if instances != path and instances.exists():  # It repeats the people of that file.
         return Export([])
-    # Some tools write an id as a number in one place and as text in another.
-    names = {str(each["id"]): class_name(each["name"]) for each in content["categories"]}
-    outlines: dict[str, list[Outline]] = {str(image["id"]): [] for image in content["images"]}
+    names = {_id(each["id"]): class_name(each["name"]) for each in content["categories"]}
+    outlines: dict[str, list[Outline]] = {_id(image["id"]): [] for image in content["images"]}
     if len(outlines) < len(content["images"]):
         raise ValueError("two images have the same id")
     for annotation in annotations:
         for key, known in (("image_id", outlines), ("category_id", names)):
-            if str(annotation[key]) not in known:
+            if _id(annotation[key]) not in known:
                 raise ValueError(f"an annotation has {key} {annotation[key]}, which is not listed")
-        name = names[str(annotation["category_id"])]
-        outlines[str(annotation["image_id"])].append(_outline(annotation, name))
+        name = names[_id(annotation["category_id"])]
+        outlines[_id(annotation["image_id"])].append(_outline(annotation, name))
     crowded = _classes_with_crowds([o for own in outlines.values() for o in own], annotations)
     info = str(content.get("info")).casefold()
     # Roboflow exports only finished photos, so one without shapes is a "null" example.
@@ -95,7 +99,7 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
                 replace(outline, crowd=False)
                 if outline.crowd and outline.name not in crowded
                 else outline
-                for outline in outlines[str(image["id"])]
+                for outline in outlines[_id(image["id"])]
             ],
             view="unknown",
             split=split_among(path.stem),
@@ -106,5 +110,5 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
     return Export(
         _with_view(drawings, info),
         {name: int(index) for index, name in names.items() if index.isdecimal()},
-        {names[str(each["id"])] for each in content["categories"] if not each.get("isthing", 1)},
+        {names[_id(each["id"])] for each in content["categories"] if not each.get("isthing", 1)},
     )
