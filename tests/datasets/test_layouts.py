@@ -37,6 +37,8 @@ def root(tmp_path):
         ("{part}/{name}.jpg", "{part}_labels/{name}_L.png"),
         ("{part}/{name}.jpg", "{part}annot/{name}.png"),
         ("{part}_images/{name}.jpg", "{part}_masks/{name}.png"),
+        ("{part}_frames/{name}.jpg", "{part}_lab/{name}.png"),
+        ("{part}/images/{name}_{part}.jpg", "{part}/manual/{name}_manual1.png"),
         ("set/{part}/x/{name}.jpg", "set/{part}/y/{name}.png"),
         ("images/{part}/{name}.jpg", "annotations/{part}/{name}.png"),
         ("images/{part}/{name}.jpg", "masks/{name}.png"),
@@ -130,6 +132,27 @@ def test_a_plain_picture_of_another_size_is_no_mask(root):
     save_masks(root, VIEWS, "truth/{name}.png")
     save_masks(root, VIEWS, "icons/{name}.png", lambda view: view.mask[::2, ::2])
     assert Opened(root).check(VIEWS, by_name=False).entry["masks"] == "truth"
+
+
+def test_further_masks_of_a_photo(root):
+    save_photos(root, VIEWS, "{name}.png")
+    save_masks(root, VIEWS[1:], "{name}_mask.png", lambda view: view.mask > 0)
+    save_masks(root, VIEWS[:1], "{name}_mask.png", lambda view: view.mask == 1)
+    save_masks(root, VIEWS[:1], "{name}_mask_1.png", lambda view: view.mask == 2)
+    Opened(root).check(VIEWS, by_name=False, expected=lambda view: view.mask > 0)
+
+
+def test_photos_that_are_mostly_black(root):
+    save_masks(root, VIEWS, "raw/{name}.png", lambda v: v.photo * (v.mask == 2)[..., None])
+    save_masks(root, VIEWS, "cells/{name}.png")
+    Opened(root).check(VIEWS, by_name=False)
+
+
+def test_an_export_without_its_photos(root):
+    for folder in ("SegmentationClass", "SegmentationObject"):
+        save_masks(root, VIEWS, folder + "/{name}.png")
+    with pytest.raises(InputError, match="has masks but no photos"):
+        recognise(root)
 
 
 def test_class_folders_need_classes(root):

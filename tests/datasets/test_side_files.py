@@ -54,6 +54,7 @@ def test_yolo_data_file(tmp_path, lines, held_out):
     ("name", "text"),
     [
         ("val.txt", "images/view4.jpg masks/view4.png\r\n\r\nimages/view5.jpg masks/view5.png"),
+        ("metadata.csv", "image_id,split\nview0,train\nview4,valid\nview5,valid"),
         ("lists/test_list.txt", "view4\nVIEW5\n"),
         ("test.csv", "image;mask\nview4.jpg;view4.png\nview5.jpg;view5.png"),
     ],

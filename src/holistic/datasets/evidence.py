@@ -158,6 +158,8 @@ def unread_labels(survey: Survey) -> Iterator[str]:
         yield f"{below(paired[0], root)} belongs to a photo, but {cause}"
     elif "boxes" in side_files(survey, False):
         yield "it has boxes but no masks; segmentation is learned from masks"
+    if pictures and not photos_and_masks(survey, pictures)[0]:
+        yield "it has masks but no photos; export them too, or copy them into the folder"
     if archives := [path.name for path in survey.files({".zip"})]:
         yield f"{some(archives)} must be unpacked first"
 

@@ -9,6 +9,7 @@ from holistic.datasets.files import some
 from holistic.datasets.matching import Matcher
 from holistic.datasets.names import (
     LABEL_ENDING,
+    SPLIT_NAMES,
     as_list,
     below,
     clean,
@@ -21,6 +22,8 @@ from holistic.datasets.walking import IMAGE_SUFFIXES, is_stray
 from holistic.errors import InputError
 
 KINDS = {"masks": "mask", "depth": "depth", "saliency": "saliency"}
+SPLIT_FIELD = "{split}"
+"""In a pattern of names, this stands for the name of any split."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,9 @@ def core_of(path: Path, pattern: str | None) -> str | None:
     """What `*` stands for in a file's name, if it fits a pattern such as `*_gt` or `*.png`."""
     if pattern is None:
         return path.stem
+    if SPLIT_FIELD in pattern:
+        cores = (core_of(path, pattern.replace(SPLIT_FIELD, name)) for name in SPLIT_NAMES)
+        return next(filter(None, cores), None)
     before, star, after = pattern.casefold().partition("*")
     if not star or "*" in after:
         raise InputError(

@@ -10,7 +10,7 @@ import numpy as np
 
 from holistic.datasets.label_images import is_jpeg, read_label_image
 from holistic.datasets.masks import Shades
-from holistic.datasets.names import LABEL_ENDING, MASK_WORDS, PHOTO_WORDS, words
+from holistic.datasets.names import LABEL_ENDING, MASK_WORDS, PHOTO_WORDS, SIDE_PRODUCT, words
 from holistic.datasets.photos import opened
 from holistic.datasets.soft_edges import distances, leading
 from holistic.datasets.survey import Survey
@@ -20,6 +20,7 @@ Item = TypeVar("Item")
 _SAMPLED = 5
 _COMMON_WORD = 0.02
 _FEW_COLOURS = 8
+_MANY_SHADES = 32
 _MOST_PIXELS = 0.85
 _HALF = 0.45
 _JPEG_NOISE = 6
@@ -49,6 +50,10 @@ def _looks_like_mask(path: Path) -> bool | None:
     if level < _HALF:
         return None if level > _HALF / 2 else False
     if not is_jpeg(path):
+        # Bright things on pure black are as flat overall, but not within the things.
+        rest = 1 - counts.max()
+        if len(counts) > _MANY_SHADES and level - counts.max() < _HALF * rest:
+            return None
         return bool(max(level, np.sort(counts)[-_FEW_COLOURS:].sum()) >= _MOST_PIXELS)
     colours = shades.colours[leading(shades.colours.tolist(), counts.tolist())[:_FEW_COLOURS]]
     is_near = distances(shades.colours, colours.tolist()).min(axis=1) <= _JPEG_NOISE
@@ -111,6 +116,8 @@ def photos_and_masks(
     with_photos = {group[0].parent.name for k, group in enumerate(groups) if k not in masks}
     masks = {k for k in masks if roles[k] != "photo" or groups[k][0].parent.name in with_photos}
     if is_whole and len(masks) == len(groups):
-        masks = {k for k in masks if roles[k] == "mask"}
+        masks = {
+            k for k in masks if roles[k] == "mask" or SIDE_PRODUCT.search(groups[k][0].parent.name)
+        }
     photos = sorted(path for k, group in enumerate(groups) if k not in masks for path in group)
     return photos, [groups[k] for k in sorted(masks)]

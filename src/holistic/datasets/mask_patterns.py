@@ -10,8 +10,8 @@ import numpy as np
 from holistic.datasets.label_images import is_jpeg, read_foreground, read_label_image
 from holistic.datasets.looks import spread
 from holistic.datasets.masks import Shades
-from holistic.datasets.names import LABEL_ENDING, MASK_WORDS, split_named, words
-from holistic.datasets.pairings import SIDE_PRODUCT, generalised
+from holistic.datasets.names import LABEL_ENDING, MASK_WORDS, SIDE_PRODUCT, split_named, words
+from holistic.datasets.pairings import generalised
 from holistic.datasets.soft_edges import soft_levels
 from holistic.errors import InputError
 
@@ -28,7 +28,9 @@ def _candidates(
     for k, folder in enumerate(folders):
         if folder in photos:
             yield f"in {k}", folder, stem, (*folders[:k], "{photo}", *folders[k + 1 :], "{class}")
-    if (found := re.fullmatch(r"(.+)([_.\-])([^_.\-]+)", stem)) and found[1] in photos:
+    if (found := re.fullmatch(r"(.+)([_.\-]mask)[_.\-]?(\d*)", stem)) and found[1] in photos:
+        yield "ending", found[1], found[3] or "0", (*folders, f"{{photo}}{found[2]}{{class}}")
+    elif (found := re.fullmatch(r"(.+)([_.\-])([^_.\-]+)", stem)) and found[1] in photos:
         yield "ending", found[1], found[3], (*folders, f"{{photo}}{found[2]}{{class}}")
     if stem in photos and folders and folders[-1] not in photos[stem].parts:
         yield "folder", stem, folders[-1], (*folders[:-1], "{class}", "{photo}")

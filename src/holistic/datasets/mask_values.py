@@ -120,7 +120,7 @@ def found_classes(contents: Mapping[Path, Contents]) -> list[Listed]:
         pairs = {(_NO_VALUE if level % GREY else level // GREY, level) for level in levels}
     values, colours = ({pair[k] for pair in pairs} for k in range(2))
     are_grey = all(colour == value * GREY for value, colour in pairs)
-    if not are_grey and (_NO_VALUE in values or not len(values) == len(colours) == len(pairs)):
+    if not are_grey and (_NO_VALUE in values or len(values) < len(pairs)):
         return [Listed(f"#{colour:06x}", None, colour) for colour in sorted(colours - {0})]
     if values == {0, VOID}:
         return [Listed("class_1", 1)]

@@ -14,6 +14,12 @@ SPLIT_NAMES = {
 LABEL_ENDING = re.compile(
     r"[_.\- ](masks?|gt|labels?|seg|segmentation|depth|saliency|l|m)$", re.IGNORECASE
 )
+SIDE_PRODUCT = re.compile(
+    r"inst(ance|\b|_)|object|colou?r|rgb|vis\b|vi[sz]ual|viz|overlay|preview|trainids|npy|edge"
+    r"|boundar|predict|panoptic",
+    re.IGNORECASE,
+)
+"""Names of the pictures that tools write beside the masks of classes."""
 # fmt: off
 PHOTO_WORDS = frozenset({
     "images", "image", "imgs", "img", "photos", "photo", "pictures", "jpegimages",

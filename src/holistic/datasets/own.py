@@ -19,7 +19,7 @@ from holistic.datasets.matching import Matcher
 from holistic.datasets.names import LABEL_ENDING, below, by_id, image_id, split_of
 from holistic.datasets.pairings import readings
 from holistic.datasets.photos import Photo, read_photo
-from holistic.datasets.split_lists import listed_splits
+from holistic.datasets.split_lists import listed_splits, worded_splits
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools import labelme, mask_files
 from holistic.datasets.tools.claims import Claim, claims_of, settle
@@ -188,7 +188,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             "remove them, or run `holistic init --format folders`, which reads both"
         )
     _with_drawings(entries, with_negatives(settled, entries, survey, options, notes))
-    for key, fields in listed_splits(survey, matcher, entries, problems, notes).items():
+    splits = worded_splits(entries) | listed_splits(survey, matcher, entries, problems, notes)
+    for key, fields in splits.items():
         entries[key] = replace(entries[key], **fields)
     stems = {entry.files["image"].stem for entry in own} if others else set()
     strays = {e.id for e in others if e.files["image"].stem in stems}

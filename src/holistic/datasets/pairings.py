@@ -7,19 +7,21 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from holistic.datasets.folders import core_of
+from holistic.datasets.folders import SPLIT_FIELD, core_of
 from holistic.datasets.looks import named_role, spread
-from holistic.datasets.names import LABEL_ENDING, place_of, split_named, split_of, words
+from holistic.datasets.names import (
+    LABEL_ENDING,
+    SIDE_PRODUCT,
+    SPLIT_NAMES,
+    place_of,
+    split_among,
+    split_named,
+    words,
+)
 from holistic.datasets.photos import opened
 from holistic.errors import InputError
 
 Parts = tuple[str, ...]
-SIDE_PRODUCT = re.compile(
-    r"inst(ance|\b|_)|object|colou?r|rgb|vis\b|vi[sz]ual|viz|overlay|preview|trainids|npy|edge"
-    r"|boundar|predict|panoptic",
-    re.IGNORECASE,
-)
-"""Names of the pictures that tools write beside the masks of classes."""
 _SAMPLED = 40
 _MOST_PATTERNS = 60
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.")
@@ -60,6 +62,7 @@ def _patterns(paths: Sequence[Path]) -> list[str | None]:
     for stems in (stems for stems in families.values() if len(stems) > 1):
         tokens = [_TOKEN.findall(stem) for stem in spread(stems, _SAMPLED)]
         start = _shared_start(tokens)
+        tokens = [[SPLIT_FIELD if t in SPLIT_NAMES else t for t in own] for own in tokens]
         end = _shared_start([own[::-1] for own in tokens])[::-1]
         found |= {
             "".join(start[:before]) + "*" + "".join(end[len(end) - after :])
@@ -71,7 +74,8 @@ def _patterns(paths: Sequence[Path]) -> list[str | None]:
 
 
 def _core(path: Path, pattern: str | None) -> str:
-    return (core_of(path, pattern) or "").casefold()
+    core = (core_of(path, pattern) or "").casefold()
+    return core.lstrip("0").zfill(1) if core.isdecimal() else core
 
 
 class _Photos:
@@ -207,7 +211,7 @@ def _is_plausible(root: Path, route: Route, masks: dict[Path, Path]) -> bool:
     """A mask lies in its photo's split and has its size. One that is called a mask need not have
     the size, so that the check of each file can say what is wrong with it.
     """
-    splits = {split_of("/".join([*own, ""])) for own in (route.photo_folder, route.mask_folder)}
+    splits = {split_among("/".join(own)) for own in (route.photo_folder, route.mask_folder)}
     return len(splits - {None}) < 2 and any(
         named_role(mask, root) == "mask" or _has_size_of(mask, photo)
         for photo, mask in spread(list(masks.items()))

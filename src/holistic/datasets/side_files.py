@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from holistic.datasets.class_lists import LIST_NAMES, read_class_list
-from holistic.datasets.names import below
+from holistic.datasets.names import SPLIT_NAMES, below
+from holistic.datasets.sheets import read_sheet
+from holistic.datasets.sidecars import ID_COLUMN
 from holistic.datasets.survey import Survey
 from holistic.errors import InputError
 
@@ -29,6 +31,19 @@ def _is_class_list(path: Path) -> bool:
         return False
 
 
+def _gives_splits(path: Path) -> bool:
+    """A file called `metadata` may be anything, and its `group` need not be ours."""
+    try:
+        rows = read_sheet(
+            path, ID_COLUMN | {"split": ("set", "subset"), "group": ()}, required=("split",)
+        )
+    except InputError:
+        return False
+    return bool(rows) and all(
+        row["split"].casefold() in SPLIT_NAMES and not row["group"] for row in rows
+    )
+
+
 def _namesakes(paths: list[Path]) -> list[Path]:
     """The first, and its like in other folders, such as one for each split."""
     return [p for p in paths if (p.name, len(p.parts)) == (paths[0].name, len(paths[0].parts))]
@@ -39,6 +54,8 @@ def side_files(survey: Survey, with_classes: bool) -> dict[str, Any]:
     found = {
         key: _namesakes(_named(survey, {".csv", ".tsv"}, names)) for key, names in _SHEETS.items()
     }
+    if not found["splits"]:
+        found["splits"] = list(filter(_gives_splits, _named(survey, {".csv"}, ("metadata",))))[:1]
     if with_classes:
         named = _named(survey, {".csv", ".tsv", ".txt", ".json"}, LIST_NAMES)
         lists = _namesakes(list(filter(_is_class_list, named)))

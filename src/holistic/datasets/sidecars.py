@@ -12,7 +12,7 @@ from holistic.datasets.names import SPLIT_NAMES, place_of
 from holistic.datasets.sheets import Row, read_sheet
 from holistic.errors import InputError
 
-_ID = {
+ID_COLUMN = {
     "id": (
         "imageid",
         "image",
@@ -47,7 +47,7 @@ def _matched(
 ) -> Iterator[tuple[str, Row]]:
     ids = {entry.id for entry in catalogue.entries}
     matcher, unknown = Matcher(ids), []
-    rows = read_sheet(path, _ID | columns, needed)
+    rows = read_sheet(path, ID_COLUMN | columns, needed)
     # Where a file uses our own ids, one that matches no photo is of a photo that was deleted.
     strict = any(
         "/" in row["id"] and (row["id"] in ids or row["id"].rpartition(".")[0] in ids)
@@ -104,7 +104,7 @@ def with_recorded_folds(catalogue: Catalogue, path: Path) -> Catalogue:
     labelled = [e for e in catalogue.entries if e.has("mask")]
     if any(entry.fold is not None or entry.split in ("val", "test") for entry in labelled):
         return catalogue
-    folds = {row["id"]: row.whole("fold") for row in read_sheet(path, _ID | {"fold": ()})}
+    folds = {row["id"]: row.whole("fold") for row in read_sheet(path, ID_COLUMN | {"fold": ()})}
     ids = {entry.id for entry in catalogue.entries}
     if lost := [name for name in folds if name not in ids]:
         # The photos were deleted or moved, or a spreadsheet has rewritten the ids.

@@ -1,14 +1,24 @@
 """Splits that come with a data set: lists such as `train.txt`, and YOLO's `data.yaml`."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from holistic.datasets.files import parsing, read_text, some
 from holistic.datasets.matching import Matcher
-from holistic.datasets.names import below, clean, image_id, place_of, split_named, split_of
+from holistic.datasets.names import (
+    SPLIT_NAMES,
+    below,
+    clean,
+    image_id,
+    place_of,
+    split_among,
+    split_named,
+    split_of,
+    words,
+)
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools.yolo import data_files
 
@@ -88,6 +98,23 @@ def _from_lists(
         if path.stem.lower() != "trainval" and not matcher.find(image_id(path, survey.root)):
             split = split_named(path.stem) or ""
             yield path, split, _listed(path, split, matcher, survey.root, notes)
+
+
+def worded_splits(photos: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """Splits from folders such as `train_frames` and `val_frames`, which differ only in that word.
+
+    One such name alone, as `train_station`, says nothing.
+    """
+    folders = {photo: photo.rpartition("/")[0] for photo in photos}
+    families: dict[tuple[str, ...], dict[str, str]] = {}
+    for folder in set(folders.values()):
+        if (split := split_among(folder)) and not split_of(f"{folder}/"):
+            rest = tuple(word for word in words(folder) if word not in SPLIT_NAMES)
+            families.setdefault(rest, {})[folder] = split
+    splits = {
+        f: s for own in families.values() if len(set(own.values())) > 1 for f, s in own.items()
+    }
+    return {photo: {"split": splits[f]} for photo, f in folders.items() if f in splits}
 
 
 def listed_splits(

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from holistic.datasets.names import below
 from holistic.datasets.walking import IMAGE_SUFFIXES, walk
 from holistic.parallel import thread_map
@@ -16,6 +18,19 @@ from holistic.store.fingerprint import code_fingerprint, files_fingerprint
 MASK_SUFFIXES = IMAGE_SUFFIXES | {".npy"}
 TEXT_SUFFIXES = frozenset({".json", ".xml", ".txt", ".names", ".csv", ".tsv", ".yaml", ".yml"})
 _OTHER_SUFFIXES = frozenset({".mat", ".zip"})
+_PATIENCE = 2
+"""Seconds."""
+
+
+def _shown_map(summarise: Callable[[Path], Any], paths: Sequence[Path]) -> list[Any]:
+    """With a progress bar, if it takes a while and there is a terminal."""
+    with tqdm(total=len(paths), unit="file", disable=None, leave=False, delay=_PATIENCE) as bar:
+
+        def counted(path: Path) -> Any:
+            bar.update()
+            return summarise(path)
+
+        return thread_map(counted, paths)
 
 
 class Survey:
@@ -56,7 +71,7 @@ class Survey:
     def remembered(self, summarise: Callable[[Path], Any], paths: Sequence[Path]) -> list[Any]:
         """`summarise` of each file, as JSON values. Each version of a file is read only once."""
         if not self._cache or not paths:
-            return thread_map(summarise, paths)
+            return _shown_map(summarise, paths)
         store = self._cache.with_stem(summarise.__name__.strip("_"))
         code = code_fingerprint(Path(summarise.__code__.co_filename))
         known: dict[str, Any] = {}
@@ -64,6 +79,6 @@ class Survey:
             known = json.loads(store.read_bytes())[code]
         keys = {path: files_fingerprint([path]) for path in paths}
         if new := [path for path in paths if keys[path] not in known]:
-            known.update(zip((keys[path] for path in new), thread_map(summarise, new), strict=True))
+            known.update(zip((keys[path] for path in new), _shown_map(summarise, new), strict=True))
             write_text(store, json.dumps({code: {key: known[key] for key in keys.values()}}))
         return [known[keys[path]] for path in paths]

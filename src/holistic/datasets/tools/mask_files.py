@@ -10,7 +10,7 @@ from holistic.datasets.tools.rasters import PictureFile
 from holistic.errors import InputError
 from holistic.store.fingerprint import files_fingerprint
 
-_FIELDS = {"{photo}": "(?P<photo>[^/]+)", "{class}": "(?P<name>[^/]+)", "*": "([^/]+)"}
+_FIELDS = {"{photo}": "(?P<photo>[^/]+)", "{class}": "(?P<name>[^/]+)", "*": "[^/]*"}
 
 
 def fitting(pattern: str, paths: Iterable[Path], root: Path) -> dict[Path, re.Match[str]]:
