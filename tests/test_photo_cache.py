@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from holistic.datasets import catalogue
+from holistic.datasets import own
 from holistic.features.patches import Description, Patches
 from holistic.pipeline.describe import compute_once, read_photos
 from holistic.store.cache import PhotoCache
@@ -27,9 +27,9 @@ def test_a_large_photo_is_decoded_once_for_each_size(photos, tmp_path, monkeypat
     before = first()
     save(photos / "masks/001_mask.png", np.ones((120, 160), np.uint8))
     save(photos / "images/002.png", np.zeros((120, 160, 3), np.uint8))
-    decoded, read_photo = [], catalogue.read_photo
+    decoded, read_photo = [], own.read_photo
     monkeypatch.setattr(
-        catalogue,
+        own,
         "read_photo",
         lambda path, side: decoded.append(path.stem) or read_photo(path, side),
     )

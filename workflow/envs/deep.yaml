@@ -7,6 +7,7 @@ dependencies:
   - pip:
       - filelock>=3.16
       - higra>=0.6.12
+      - imagecodecs>=2024.6.1
       - matplotlib>=3.9
       - numba>=0.61,<0.69
       - numpy>=2.0
@@ -23,6 +24,7 @@ dependencies:
       - scikit-learn>=1.6
       - scipy>=1.14
       - threadpoolctl>=3.5
+      - tifffile>=2024.8.30
       - tqdm>=4.66.3
       - typer>=0.16
       - safetensors>=0.4.3

@@ -116,11 +116,14 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: one annotation file, where there are several
+        description: the only annotation file of its format to read
         title: Annotations
       boxes:
         anyOf:
         - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
         - {type: 'null'}
         default: null
         description: a CSV file of boxes
@@ -130,7 +133,7 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: the class list
+        description: the class list, or `cityscapes`
         title: Classes
       count:
         anyOf:
@@ -153,9 +156,17 @@ $defs:
         default: null
         description: metres a stored unit of depth
         title: Depth Scale
+      empty:
+        anyOf:
+        - enum: [background, marked, skip]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: 'photos without shapes: all `background`, only those `marked` as done, or to `skip`'
+        title: Empty
       format:
         anyOf:
-        - enum: [class_folders, coco, demo, folders, labelme, make3d, msrc, scene8, voc, yolo]
+        - enum: [class_folders, coco, cvat, demo, folders, isat, label_studio, labelme, make3d, mask_files, msrc, run_lengths, scene8, supervisely, via, voc, yolo]
           type: string
         - {type: 'null'}
         default: null
@@ -177,19 +188,62 @@ $defs:
         default: null
         description: classes to leave out
         title: Ignore
+      image_names:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+        description: the names of photos, such as `*_sat`
+        title: Image Names
       images:
         anyOf:
         - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
         - {type: 'null'}
         default: null
-        description: the folder of photos
+        description: the folder of photos, or several; `*` is any folder
         title: Images
-      masks:
+      label_frame:
+        anyOf:
+        - enum: [stored, upright]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: whether labels on photos that EXIF turns lie on the `stored` pixels, or `upright`
+        title: Label Frame
+      line_width:
+        anyOf:
+        - {ge: 1, le: 1000, type: integer}
+        - {type: 'null'}
+        default: null
+        description: in pixels, for lines and points
+        title: Line Width
+      mask_names:
         anyOf:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
-        description: the folder of masks
+        description: the names of masks, such as `*_labelIds` or `*.png`
+        title: Mask Names
+      mask_values:
+        anyOf:
+        - enum: [classes, instances]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: whether the values of masks are `classes`, or number the `instances` of one
+        title: Mask Values
+      masks:
+        anyOf:
+        - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
+        - {type: 'null'}
+        default: null
+        description: the folder of masks, or one for each folder of photos
         title: Masks
       merge:
         anyOf:
@@ -217,6 +271,14 @@ $defs:
         default: null
         description: its folder; by default `<data_dir>/<name>`
         title: Path
+      prefer:
+        anyOf:
+        - items: {minLength: 1, type: string}
+          type: array
+        - {type: 'null'}
+        default: null
+        description: the files, folders or formats that count where several label one photo
+        title: Prefer
       recorded_folds:
         anyOf:
         - {minLength: 1, type: string}
@@ -224,6 +286,14 @@ $defs:
         default: null
         description: the folds that `init` dealt
         title: Recorded Folds
+      run_order:
+        anyOf:
+        - enum: [columns, rows]
+          type: string
+        - {type: 'null'}
+        default: null
+        description: 'for `run_lengths`: whether runs follow `columns` or `rows`'
+        title: Run Order
       saliency:
         anyOf:
         - {minLength: 1, type: string}
@@ -234,6 +304,9 @@ $defs:
       scenes:
         anyOf:
         - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
         - {type: 'null'}
         default: null
         description: a CSV file of scene types
@@ -248,6 +321,9 @@ $defs:
       splits:
         anyOf:
         - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
         - {type: 'null'}
         default: null
         description: a CSV file of splits, folds or groups
