@@ -97,6 +97,9 @@ def test_two_sets_of_masks_stop_with_the_lines_for_each(root):
         save_masks(root, VIEWS, folder + "/{name}.png", lambda view: view.mask > 0)
     with pytest.raises(InputError, match=r'(?s)in 2 ways.*masks: "first".*masks: "second"'):
         recognise(root)
+    (root / "second/view0.png").unlink()
+    opened = Opened(root, {"format": "folders", "images": "images", "masks": "second"})
+    opened.check(VIEWS[1:], by_name=False, expected=lambda view: view.mask > 0)
 
 
 def test_masks_beside_an_export_need_a_choice(root):

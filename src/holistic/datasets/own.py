@@ -60,7 +60,10 @@ def _folder_photos(
     for reading in readings(root, waiting + photos, groups) if "masks" in options else ():
         masks = [below(mask, root) for mask in reading.masks.values()]
         remark = f"{some(masks, 3)} look like masks, but the config's `masks` does not take them in"
-        is_new = set(reading.masks) & set(waiting)
+        # A second set of masks for all photos was passed over on purpose, and a new batch was not.
+        folders = {mask.parent for mask in reading.masks.values()}
+        count = sum(path.parent in folders for group in groups for path in group)
+        is_new = 2 * len(set(reading.masks) & set(waiting)) > count
         (listing.problems if is_new else listing.notes).append(f"{remark}; move them there")
     taken = {entry.id for entry in entries}
     others = by_id(photos, root, [])
