@@ -15,6 +15,7 @@ import commands
 import crf
 import evidence
 import memory
+import reading
 import workflows
 
 from holistic.parallel import limit_libraries
@@ -34,6 +35,7 @@ SLOW = {
     "scale": workflows.scale,
     "photos": workflows.large_photos,
     "memory": memory.official_voc,
+    "reading": reading.checking,
     "overhead": workflows.overhead,
     "added": workflows.added_photos,
 }

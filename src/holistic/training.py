@@ -11,6 +11,7 @@ from holistic.datasets.layouts import recognise
 from holistic.datasets.options import DatasetOptions
 from holistic.datasets.shards import model_split
 from holistic.datasets.weights import find_backbone
+from holistic.errors import InputError
 from holistic.joint.training import fit_joint
 from holistic.parallel import limited_libraries
 from holistic.pipeline.describe import describe_photos, read_photos
@@ -31,7 +32,12 @@ def _project(folder: Path, settings: Mapping[str, Any]) -> Project:
         if key in DatasetOptions.model_fields and not (key == "scenes" and isinstance(value, dict))
     }
     general = {key: value for key, value in settings.items() if key not in options}
-    dataset = recognise(folder, options.get("format")) | options
+    try:
+        dataset = recognise(folder, options.get("format")) | options
+    except InputError:
+        if not {"masks", "run_order"} & set(options):  # These settle a layout that is in doubt.
+            raise
+        dataset = {"format": "folders", "path": str(folder)} | options
     config = {"features": best_installed(), **general, "datasets": {_NAME: dataset}}
     return Project(config, writes=False)
 

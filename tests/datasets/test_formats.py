@@ -143,3 +143,19 @@ def test_make3d_scene8_and_class_folders(tmp_path):
     for event in ("polo", "rock climbing"):
         save(tmp_path / f"c/event_img/{event}/1.JPG", PHOTO)
     assert [s.event for s in recognised(tmp_path / "c")[1].values()] == ["polo", "rock climbing"]
+
+
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_run_lengths_on_square_photos_go_the_way_of_the_edges(tmp_path, order):
+    rng, rows = np.random.default_rng(0), ["id,rle"]
+    regions = np.zeros((6, 48, 48), bool)
+    for number, region in enumerate(regions):
+        region[4 + number : 14, 22 : 44 - number] = True
+        photo = rng.integers(40, 60, (48, 48, 3)) + 120 * region[..., None]
+        save(tmp_path / f"own/train/{number}a.png", photo.astype(np.uint8))
+        edges = np.flatnonzero(np.diff(region.ravel(order), prepend=False, append=False))
+        runs = np.column_stack([edges[::2] + 1, edges[1::2] - edges[::2]])
+        rows.append(f"{number}a,{' '.join(map(str, runs.ravel()))}")
+    (tmp_path / "own/train.csv").write_text("\n".join(rows))
+    samples = recognised(tmp_path / "own")[1]
+    assert (np.array([sample.mask > 0 for sample in samples.values()]) == regions).all()

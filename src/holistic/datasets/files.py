@@ -43,7 +43,7 @@ def require_folder(root: Path, name: str) -> Path:
     raise InputError(f"{root}: holds no folder named {name}")
 
 
-def some(names: Collection[str], most: int = 5) -> str:
+def some(names: Collection[str], most: int = 5, separator: str = ", ") -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return ", ".join(islice(names, most)) + more

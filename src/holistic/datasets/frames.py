@@ -11,11 +11,11 @@ from holistic.datasets.photos import Photo, opened, orientation_of, upright
 from holistic.errors import InputError
 from holistic.sample import resize_labels
 
-_CLEARLY_BETTER = 1.2
+CLEARLY_BETTER = 1.2
 """Labels in the wrong frame cross edges by chance, so both frames then score much the same."""
 
 
-def _edge_strength(labels: np.ndarray, photo: Photo) -> float:
+def edge_strength(labels: np.ndarray, photo: Photo) -> float:
     """The photo's mean gradient along the outlines of the labels."""
     square = np.ones((3, 3), np.uint8)
     gradient = cv2.morphologyEx(photo.image, cv2.MORPH_GRADIENT, square).sum(axis=2)
@@ -45,8 +45,8 @@ def is_stored(labels: np.ndarray, photo: Photo, source: object, frame: str | Non
     turned = upright(labels, photo.orientation)
     if np.array_equal(turned, labels):
         return False
-    as_drawn, as_turned = _edge_strength(labels, photo), _edge_strength(turned, photo)
-    if max(as_drawn, as_turned) > _CLEARLY_BETTER * min(as_drawn, as_turned):
+    as_drawn, as_turned = edge_strength(labels, photo), edge_strength(turned, photo)
+    if max(as_drawn, as_turned) > CLEARLY_BETTER * min(as_drawn, as_turned):
         return as_turned > as_drawn
     raise InputError(
         f"{source}: its photo is turned or mirrored by EXIF, and the labels fit either way; "

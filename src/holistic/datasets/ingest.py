@@ -8,6 +8,7 @@ import numpy as np
 
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.masks import runs
+from holistic.datasets.names import clean
 from holistic.errors import InputError
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample, resize_labels, to_png
@@ -66,7 +67,7 @@ def ingest(
         try:
             return read_sample(catalogue, entry, side)
         except InputError as error:
-            return None, Check(entry.id, str(error))
+            return None, Check(entry.id, clean(error))
 
     results = thread_map(attempt, entries)
     return [sample for sample, _ in results if sample], [check for _, check in results]

@@ -18,6 +18,7 @@ from holistic.datasets.looks import photos_and_masks
 from holistic.datasets.mask_values import UndecidedError
 from holistic.datasets.names import below
 from holistic.datasets.options import Format
+from holistic.datasets.run_order import order_of_runs
 from holistic.datasets.side_files import side_files
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools.exports import TITLES
@@ -104,4 +105,5 @@ def recognise(root: Path, chosen: str | None = None) -> dict[str, Any]:
     is_plain = chosen in ("class_folders", "demo", "make3d", "msrc", "scene8")
     entry = {"format": chosen} if is_plain else _entry(survey, chosen)
     sheets = side_files(survey, entry["format"] == "folders" and "masks" in entry)
-    return {"format": entry["format"], "path": root.as_posix()} | entry | sheets
+    entry = {"format": entry["format"], "path": root.as_posix()} | entry | sheets
+    return entry | (order_of_runs(entry) if entry["format"] == "run_lengths" else {})

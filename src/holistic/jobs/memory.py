@@ -19,12 +19,20 @@ from holistic.errors import InputError
 from holistic.folds import FOLDS
 from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.pipeline.roles import ENOUGH_OBJECTS
+from holistic.sample import object_positions
 
 _USABLE_SHARE = 0.9
 """Snakemake itself and the system need the rest."""
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _PROCESS = 500
+_THREAD = 100
+"""Megabytes of a process with its libraries, and of each thread at work on one photo."""
 _SIZED_PHOTOS = 20
+_GENERATED_MEGAPIXELS = 0.02
+_FULL_SAMPLE = 400
+"""With so many photos, the classifiers' bounded samples of points and regions are full."""
+_MOST_DETECTOR_PHOTOS = 6000
+_OBJECTS_A_PHOTO = 2
 
 
 def machine_megabytes() -> int:
@@ -75,28 +83,38 @@ class Needs:
         return max(pixels) / 1e6
 
     def _photo(self, name: str, features: str) -> float:
-        """A sample with its description."""
-        side = self._project.settings(name, features).side
-        working = min(side**2 / 1e6, self._megapixels(name) or 0.02)
-        backbone = (
-            FEATURE_SETS[features].has_backbone * (self._project.config.backbone_side / 448) ** 2
-        )
-        return 2.5 * working + 0.4 * backbone + 0.02 * self._megapixels(name)
+        """A sample with its description: PNG files, and a byte for each of a backbone's numbers."""
+        megapixels = self._megapixels(name) or _GENERATED_MEGAPIXELS
+        working = min(self._project.settings(name, features).side ** 2 / 1e6, megapixels)
+        patches = 0.4 * (self._project.config.backbone_side / 448) ** 2
+        return 1.7 * working + 0.02 * megapixels + patches * FEATURE_SETS[features].has_backbone
 
-    def _scores(self, name: str, features: str) -> float:
-        """What the stages make of a photo."""
-        side = self._project.settings(name, features).side
+    def _observation(self, name: str, features: str) -> float:
+        """What the stages make of a photo: maps of words and segments, and scores of each class."""
+        megapixels = self._project.settings(name, features).side ** 2 / 1e6
         classes = len(self._project.catalogue(name).classes)
-        return 0.25 + side**2 / 1e6 * (2 + classes / 16) + 0.004 * classes
+        return 0.25 + 2 * megapixels + classes * (megapixels / 16 + 0.004)
 
-    def _count(self, name: str) -> int:
-        return sum(entry.split != "boxes" for entry in self._project.used_entries(name))
+    def _count(self, name: str, *parts: str | None) -> int:
+        return sum(entry.split in parts for entry in self._project.used_entries(name))
 
-    def _boxed(self, name: str) -> int:
-        objects = sum(category.is_object for category in self._project.catalogue(name).classes)
-        return min(
-            len(self._project.used_entries(name)) - self._count(name), ENOUGH_OBJECTS * objects
-        )
+    def _training(self, name: str) -> int:
+        return self._count(name, None, "train", "val")
+
+    def _scored(self, name: str) -> int:
+        return self._count(name, "test") or self._training(name) // 2
+
+    def _labelled(self, name: str) -> int:
+        return self._training(name) + self._count(name, "test")
+
+    def _boxed(self, name: str, classes: int) -> int:
+        """The photos with only boxes that the detectors of so many classes need."""
+        return min(self._count(name, "boxes"), ENOUGH_OBJECTS * classes // _OBJECTS_A_PHOTO)
+
+    def _detectors(self, features: str, classes: int, photos: int) -> float:
+        """A third is hard negatives, which soon fill up, and the rest grows with the photos."""
+        share = (min(1, photos / _FULL_SAMPLE) + 2 * min(1, photos / _MOST_DETECTOR_PHOTOS)) / 3
+        return FEATURE_SETS[features].footprint.detector_class * classes * share
 
     def _threads(self, name: str, features: str) -> int:
         """Many small jobs fill the cores better than threads do."""
@@ -115,25 +133,25 @@ class Needs:
         return Need(footprint.describer + 3 * photos * self._photo(name, features), each, 8)
 
     def fit_evidence(self, name: str, features: str) -> Need:
+        """Each thread fits a fold. The pixel and region classifiers end before detectors start."""
         footprint = FEATURE_SETS[features].footprint
-        objects = sum(category.is_object for category in self._project.catalogue(name).classes)
-        photos = self._count(name) + self._boxed(name)
-        held = photos * self._photo(name, features) + 2 * self._count(name) * self._scores(
-            name, features
-        )
-        filled = min(1, photos / 400)
-        each = max(footprint.evidence_thread, footprint.detector_class * objects) * filled + 100
-        return Need(_PROCESS + 1500 * filled + held, each, len(FOLDS))
+        objects = len(object_positions(self._project.catalogue(name).classes))
+        photos = self._training(name) + self._boxed(name, objects)
+        held = photos * self._photo(name, features)
+        held += self._training(name) * self._observation(name, features)
+        filled = min(1, photos / _FULL_SAMPLE)
+        classifier = footprint.classifier_thread * filled
+        each = max(classifier, self._detectors(features, objects, photos))
+        shared = max(0, footprint.classifier * filled + classifier - each)
+        return Need(_PROCESS + held + shared, _THREAD + each, len(FOLDS))
 
     def observe(self, name: str, features: str) -> Need:
-        held = self._count(name) * (self._photo(name, features) + 2 * self._scores(name, features))
-        return Need(_PROCESS + held, 100 + 10 * self._megapixels(name), 8)
+        photo = self._photo(name, features) + 2 * self._observation(name, features)
+        return Need(_PROCESS + self._scored(name) * photo, _THREAD + 10 * self._megapixels(name), 8)
 
     def fit_joint(self, name: str, features: str) -> Need:
-        classes = len(self._project.catalogue(name).classes)
-        return Need(
-            _PROCESS + 0.06 * classes * self._count(name), 20, self._threads(name, features)
-        )
+        graph = 0.04 * len(self._project.catalogue(name).classes)
+        return Need(_PROCESS + self._training(name) * graph, _THREAD, self._threads(name, features))
 
     def score(self, name: str, features: str) -> Need:
         need = self.observe(name, features)
@@ -143,7 +161,7 @@ class Needs:
         project = self._project
         datasets = set(project.tasks(name).values()) if name in project.cascades else {name}
         return Need(
-            _PROCESS + sum(self._count(d) * (0.5 + self._photo(d, features)) for d in datasets)
+            _PROCESS + sum(self._labelled(d) * (0.5 + self._photo(d, features)) for d in datasets)
         )
 
     def model(self) -> Need:
@@ -151,17 +169,17 @@ class Needs:
 
     def object_counter(self, name: str, features: str) -> Need:
         dataset = self._project.cascades[name]["objects"]
-        photos = self._count(dataset) + self._boxed(dataset)
         classes = len(self._project.settings(name, features).cascade.objects)
-        detectors = FEATURE_SETS[features].footprint.detector_class * classes
-        return Need(2 * _PROCESS + photos * self._photo(dataset, features) + detectors)
+        photos = self._labelled(dataset) + self._boxed(dataset, classes)
+        held = photos * self._photo(dataset, features)
+        return Need(3 * _PROCESS + held + self._detectors(features, classes, photos))
 
     def object_counts(self, dataset: str, features: str, shard: str) -> Need:
         photos = len(self._project.shards(dataset, features).get(shard, []))
         return Need(_PROCESS + 2 * photos * self._photo(dataset, features))
 
     def layer(self, name: str, features: str) -> Need:
-        photos = sum(map(self._count, self._project.tasks(name).values()))
+        photos = sum(map(self._labelled, self._project.tasks(name).values()))
         return Need(
             _PROCESS
             + FEATURE_SETS[features].footprint.task_image * photos

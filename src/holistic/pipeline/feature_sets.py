@@ -30,11 +30,20 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Footprint:
-    """Megabytes that a feature set's jobs take; `jobs.memory` has the formulas."""
+    """Megabytes that a feature set's jobs take at most; `jobs.memory` has the formulas.
+
+    Attributes:
+        describer: a process that describes photos, with `describer_thread` for each thread.
+        classifier: what the folds of the pixel and region classifiers share, with
+            `classifier_thread` for each fold.
+        detector_class: one fold's detector of one class.
+        task_image: each image of a cascade's data sets, while a layer is fitted.
+    """
 
     describer: int
     describer_thread: int
-    evidence_thread: int
+    classifier: int
+    classifier_thread: int
     detector_class: int
     task_image: float
 
@@ -91,7 +100,14 @@ class Classic:
         "task_inputs": "tasks/inputs.py",
     }
     environment: ClassVar = "holistic.yaml"
-    footprint: ClassVar = Footprint(400, 50, 900, 150, 0.5)
+    footprint: ClassVar = Footprint(
+        describer=500,
+        describer_thread=50,
+        classifier=1400,
+        classifier_thread=1000,
+        detector_class=180,
+        task_image=0.5,
+    )
     advice: ClassVar[str | None] = (
         "Set `features: deep` in the config: a pretrained backbone needs far fewer labelled photos."
     )
@@ -153,7 +169,14 @@ class Deep:
         "task_inputs": "tasks/inputs.py",
     }
     environment: ClassVar = "deep.yaml"
-    footprint: ClassVar = Footprint(1100, 150, 600, 0, 1.0)
+    footprint: ClassVar = Footprint(
+        describer=1100,
+        describer_thread=150,
+        classifier=500,
+        classifier_thread=600,
+        detector_class=0,
+        task_image=1.0,
+    )
     advice: ClassVar[str | None] = None
     has_backbone: ClassVar = True
     counts_objects: ClassVar = False

@@ -3,6 +3,9 @@ def results_of(name):
     FEATURE_SETS[FEATURES].require()
     folder = project.result_folder(name, FEATURES)
     announce(f"summary-{name}", summary=str(folder.absolute() / "summary.txt"))
+    notes = project.catalogue(name).notes if name in project.datasets else []
+    if notes:
+        announce(f"notes-{name}", note=f"Note on {name}: {some(notes, 3, '; ')}")
     files = ["steps/model.parquet", *targets.result_files(project, name, FEATURES)]
     paths = [(folder / file).as_posix() for file in files]
     if name == "demo":
