@@ -46,7 +46,7 @@ def require_folder(root: Path, name: str) -> Path:
 def some(names: Collection[str], most: int = 5, separator: str = ", ") -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(islice(names, most)) + more
+    return separator.join(islice(names, most)) + more
 
 
 @contextmanager
