@@ -3,6 +3,8 @@
 Two pictures are alike if their detail correlates, and still does without the patterns that many
 unlike pictures of the data set share: a fixed camera's view, a lens's disc, a frame or a
 watermark. Where little is left without those, they are alike if one only shifts the other.
+All this is judged at a coarse size. The full thumbnails then tell apart pictures of one view that
+differ only in small things.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,8 +12,8 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from holistic.datasets.ingest import THUMBNAIL
-
+_SIDE = 32
+"""The coarse size, at which a neighbouring frame has moved by less than a pixel."""
 _BLOCK = 256
 _FINE_BLUR = 0.8
 _COARSE_BLUR = 2
@@ -26,50 +28,138 @@ _NEAREST = 4
 """How many of its most similar pictures each one is compared with pixel by pixel."""
 _NOISE = 1.5
 """Grey levels that saving again or a sensor's noise may change a blurred thumbnail by."""
-_PEAK_CHANGE = 0.25
+_PEAK_CHANGE = 0.3
 """The share of the local contrast that a peak may lose by moving a fraction of a pixel."""
 _RIM = 2
 """Pixels at the edge, where a moving camera brings new things into view."""
+_REACH = np.ones((9, 9), np.uint8)
+"""How far a thing may move in a full thumbnail: one coarse pixel each way."""
+_SMALL = 5
+"""A median filter of this width removes small things from a full thumbnail, and keeps edges."""
+_FINE_NOISE = 8
+"""As `_NOISE`, for a full thumbnail."""
+_UNEVEN = 1.5
+"""A change may exceed what explains it by this factor, since backgrounds vary."""
+_SURVIVING = 0.45
+"""A change belongs to a small thing if the median filter leaves less than this share of it."""
+_NEW_SHARE = 0.2
+"""Of all change. Between neighbouring frames, less than this looks like new small things."""
+_SPECK = 100
+"""Summed grey levels of new small things that are too few to go by."""
+_ALIGNING_STEPS = 2
+"""Enough for a shift of about two pixels of a full thumbnail."""
 _EPSILON = 1e-3
 
 Thumbnails = Sequence[np.ndarray | None]
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
-    return rows / (np.linalg.norm(rows, axis=-1, keepdims=True) + _EPSILON)
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), _EPSILON)
 
 
 class _Pictures:
-    """`blurred` thumbnails, and their `detail` as unit vectors."""
+    """The `full` thumbnails, coarse `blurred` ones, and the `detail` of those as unit vectors."""
 
     def __init__(self, thumbnails: Thumbnails) -> None:
-        self.blurred = np.zeros((len(thumbnails), THUMBNAIL, THUMBNAIL), np.float32)
-        self.detail = np.zeros((len(thumbnails), THUMBNAIL**2), np.float32)
-        for row, thumbnail in enumerate(thumbnails):
-            grey = np.asarray(thumbnail, np.float32)
+        self.full = [np.asarray(thumbnail, np.uint8) for thumbnail in thumbnails]
+        self.blurred = np.zeros((len(thumbnails), _SIDE, _SIDE), np.float32)
+        self.detail = np.zeros((len(thumbnails), _SIDE**2), np.float32)
+        for row, thumbnail in enumerate(self.full):
+            grey = cv2.resize(
+                thumbnail.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA
+            )
             self.blurred[row] = cv2.GaussianBlur(grey, (0, 0), _FINE_BLUR)
             detail = self.blurred[row] - cv2.GaussianBlur(grey, (0, 0), _COARSE_BLUR)
             detail -= detail.mean(axis=1, keepdims=True)  # A horizon is no likeness.
             self.detail[row] = _unit((detail / np.sqrt(np.abs(detail) + 1)).ravel())
 
 
-def _is_found_nearby(picture: np.ndarray, other: np.ndarray) -> bool:
-    """Whether `other` has each pixel's value within one pixel of it, at any exposure."""
+def _fitted(rows: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The weights of the rows whose sum is nearest to `target`."""
+    return np.linalg.lstsq(rows @ rows.T, rows @ target, rcond=_EPSILON**2)[0]
+
+
+def _exposed_like(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """`other`, with the brightness and contrast of `picture`."""
     (mean, spread), (other_mean, other_spread) = (
         (value.item() for value in cv2.meanStdDev(each)) for each in (picture, other)
     )
-    exposed = (other - other_mean) * (spread / max(other_spread, _EPSILON)) + mean
-    for candidate in (other, exposed):
-        lowest, highest = cv2.erode(candidate, None), cv2.dilate(candidate, None)
-        excess = np.maximum(picture - highest, lowest - picture) - _PEAK_CHANGE * (highest - lowest)
-        if excess[_RIM:-_RIM, _RIM:-_RIM].max() <= _NOISE:
-            return True
-    return False
+    return (other - other_mean) * (spread / max(other_spread, _EPSILON)) + mean
 
 
-def _is_shifted(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether neither of two blurred thumbnails shows anything that the other lacks."""
-    return _is_found_nearby(first, second) and _is_found_nearby(second, first)
+def _toned_like(picture: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """As `_exposed_like`, through the quadratic tone curve that fits best."""
+    exposed = _exposed_like(picture, other)
+    grey = exposed.ravel() / 255
+    powers = np.array([np.ones_like(grey), grey, grey * grey])
+    curve = _fitted(powers, (picture - exposed).ravel())
+    return exposed + (curve @ powers).reshape(exposed.shape)
+
+
+def _is_found_nearby(picture: np.ndarray, other: np.ndarray) -> bool:
+    """Whether `other` has each pixel's value within one pixel of it."""
+    lowest, highest = cv2.erode(other, None), cv2.dilate(other, None)
+    excess = np.maximum(picture - highest, lowest - picture) - _PEAK_CHANGE * (highest - lowest)
+    return bool(excess[_RIM:-_RIM, _RIM:-_RIM].max() <= _NOISE)
+
+
+def _is_found_at_any_exposure(picture: np.ndarray, other: np.ndarray) -> bool:
+    return (
+        _is_found_nearby(picture, other)
+        or _is_found_nearby(picture, _exposed_like(picture, other))
+        or _is_found_nearby(picture, _toned_like(picture, other))
+    )
+
+
+def _differ_in_small_things(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether much of the change between two full thumbnails is small things that come or go.
+
+    Texture that stands still cancels out. Where the camera or a large thing moved, that is most
+    of the change, so the answer is no.
+    """
+    second = cv2.convertScaleAbs(_exposed_like(first, second.astype(np.float32)).clip(0))
+    lighter, darker = cv2.subtract(first, second), cv2.subtract(second, first)
+    change = cv2.max(lighter, darker)
+    plain = cv2.medianBlur(first, _SMALL), cv2.medianBlur(second, _SMALL)
+    is_small = cv2.absdiff(*plain) < cv2.convertScaleAbs(change, alpha=_SURVIVING)
+    # What moved has left the opposite change nearby, and what lost its sharpness is in both.
+    opposite = np.where(lighter > 0, cv2.dilate(darker, _REACH), cv2.dilate(lighter, _REACH))
+    in_both = cv2.min(cv2.absdiff(first, plain[0]), cv2.absdiff(second, plain[1]))
+    unexplained = cv2.addWeighted(change, 1, cv2.max(opposite, in_both), -_UNEVEN, 0)
+    is_new = is_small & (unexplained > _FINE_NOISE)
+    rim = _RIM * len(first) // _SIDE
+    change, is_new = change[rim:-rim, rim:-rim], is_new[rim:-rim, rim:-rim]
+    return bool(change[is_new].sum() > max(_SPECK, _NEW_SHARE * change[change > _FINE_NOISE].sum()))
+
+
+def _aligned(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+    """Two full thumbnails without the camera's shift, by Lucas and Kanade's method.
+
+    Each moves half of the way, so that both lose the same sharpness.
+    """
+    pair = moved = [first.astype(np.float32), _exposed_like(first, second.astype(np.float32))]
+    centre, shift = (np.array(first.shape) - 1) / 2, np.zeros(2)
+    for _ in range(_ALIGNING_STEPS):
+        one, other = (cv2.GaussianBlur(each, (_SMALL, _SMALL), 0) for each in moved)
+        slopes = np.reshape(np.gradient((one + other) / 2, axis=(1, 0)), (2, -1))
+        shift += _fitted(slopes, (one - other).ravel()).clip(-len(_REACH), len(_REACH))
+        moved = [
+            cv2.getRectSubPix(each, first.shape, (centre + half * shift).tolist())
+            for each, half in zip(pair, (-0.5, 0.5), strict=True)
+        ]
+    return [cv2.convertScaleAbs(each.clip(0)) for each in moved]
+
+
+def _is_shifted(first: _Pictures, row: int, second: _Pictures, column: int) -> bool:
+    """Whether neither of two pictures shows anything, large or small, that the other lacks."""
+    one, other = first.blurred[row], second.blurred[column]
+    full = first.full[row], second.full[column]
+    return (
+        _is_found_at_any_exposure(one, other)
+        and _is_found_at_any_exposure(other, one)
+        and not _differ_in_small_things(*full)
+        and not _differ_in_small_things(*_aligned(*full))
+    )
 
 
 def _nearest(correlations: np.ndarray, least: float) -> np.ndarray:
@@ -79,13 +169,18 @@ def _nearest(correlations: np.ndarray, least: float) -> np.ndarray:
     return above[np.argpartition(-correlations[above], _NEAREST)[:_NEAREST]]
 
 
+def _candidates(whole: np.ndarray, rest: np.ndarray, least: float) -> set[int]:
+    """The nearest by either correlation. Only `rest` finds a frame whose camera has moved."""
+    return {*_nearest(whole, least), *_nearest(np.where(whole > least, rest, 0), 0)}
+
+
 def _unlike(pictures: _Pictures) -> np.ndarray:
     """The detail of some pictures from all over the set, none of which shifts another."""
     rows: list[int] = []
-    detail = np.zeros((_MOST_UNLIKE, THUMBNAIL**2), np.float32)
+    detail = np.zeros((_MOST_UNLIKE, _SIDE**2), np.float32)
     for row in np.random.default_rng(0).permutation(len(pictures.detail)):
         near = _nearest(detail[: len(rows)] @ pictures.detail[row], _RELATED)
-        if not any(_is_shifted(pictures.blurred[row], pictures.blurred[rows[k]]) for k in near):
+        if not any(_is_shifted(pictures, row, pictures, rows[k]) for k in near):
             detail[len(rows)] = pictures.detail[row]
             rows.append(row)
         if len(rows) == _MOST_UNLIKE:
@@ -96,7 +191,7 @@ def _unlike(pictures: _Pictures) -> np.ndarray:
 def _shared_patterns(pictures: _Pictures) -> np.ndarray:
     """Orthonormal rows. Each is the median of the largest crowd that the earlier ones leave."""
     rest = _unlike(pictures)
-    patterns = np.zeros((0, THUMBNAIL**2), np.float32)
+    patterns = np.zeros((0, _SIDE**2), np.float32)
     while len(rest) >= _CROWD and len(patterns) < _MOST_PATTERNS:
         related = _unit(rest) @ _unit(rest).T > _RELATED
         crowd = related[related.sum(axis=1).argmax()]
@@ -139,10 +234,8 @@ class Copies:
             block = list(rows[start : start + _BLOCK])
             for row, whole, rest in zip(block, *self._correlations(block), strict=True):
                 alike = (whole > self._likeness) & (rest > self._likeness)
-                for column in _nearest(np.where(alike, 0, whole), self._likeness):
-                    alike[column] = _is_shifted(
-                        self._first.blurred[row], self._second.blurred[column]
-                    )
+                for column in _candidates(np.where(alike, 0, whole), rest, self._likeness):
+                    alike[column] = _is_shifted(self._first, row, self._second, column)
                 columns = np.flatnonzero(alike)
                 yield columns[np.argsort(-whole[columns], kind="stable")]
 

@@ -12,7 +12,8 @@ from holistic.errors import InputError
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample, resize_labels, to_png
 
-THUMBNAIL = 32
+THUMBNAIL = 128
+"""Pixels a side: enough to show a thin crack, at 16 kB an image."""
 
 
 @dataclass(frozen=True)
