@@ -16,10 +16,10 @@ from holistic.datasets.legend import CITYSCAPES_LIST, Legend, read_legend
 from holistic.datasets.looks import photos_and_masks
 from holistic.datasets.masks import class_key
 from holistic.datasets.matching import Matcher
-from holistic.datasets.names import below, by_id, image_id, split_of
+from holistic.datasets.names import LABEL_ENDING, below, by_id, image_id, split_of
 from holistic.datasets.pairings import readings
 from holistic.datasets.photos import Photo, read_photo
-from holistic.datasets.split_lists import listed_splits
+from holistic.datasets.split_lists import listed_splits, worded_splits
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools import labelme, mask_files
 from holistic.datasets.tools.claims import Claim, claims_of, settle
@@ -51,14 +51,19 @@ def _folder_photos(
     """The photos in the config's folders, and those elsewhere, which only a drawing can label."""
     root = survey.root
     entries, known = paired_entries(survey, options, listing.problems, listing.notes)
-    photos, groups = photos_and_masks(
-        survey, [p for p in survey.files() if p not in known], is_whole=False
-    )
     waiting = [entry.files["image"] for entry in entries if not entry.has("mask")]
+    misplaced = {path for path in waiting if LABEL_ENDING.search(path.stem)}
+    rest = [path for path in survey.files() if path not in known or path in misplaced]
+    photos, groups = photos_and_masks(survey, rest, is_whole=False)
+    photos = [path for path in photos if path not in known]
+    waiting = [path for path in waiting if path not in misplaced]
     for reading in readings(root, waiting + photos, groups) if "masks" in options else ():
         masks = [below(mask, root) for mask in reading.masks.values()]
         remark = f"{some(masks, 3)} look like masks, but the config's `masks` does not take them in"
-        is_new = set(reading.masks) & set(waiting)
+        # A second set of masks for all photos was passed over on purpose, and a new batch was not.
+        folders = {mask.parent for mask in reading.masks.values()}
+        count = sum(path.parent in folders for group in groups for path in group)
+        is_new = 2 * len(set(reading.masks) & set(waiting)) > count
         (listing.problems if is_new else listing.notes).append(f"{remark}; move them there")
     taken = {entry.id for entry in entries}
     others = by_id(photos, root, [])
@@ -186,7 +191,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             "remove them, or run `holistic init --format folders`, which reads both"
         )
     _with_drawings(entries, with_negatives(settled, entries, survey, options, notes))
-    for key, fields in listed_splits(survey, matcher, entries, problems, notes).items():
+    splits = worded_splits(entries) | listed_splits(survey, matcher, entries, problems, notes)
+    for key, fields in splits.items():
         entries[key] = replace(entries[key], **fields)
     stems = {entry.files["image"].stem for entry in own} if others else set()
     strays = {e.id for e in others if e.files["image"].stem in stems}

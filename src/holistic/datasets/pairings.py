@@ -7,17 +7,21 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from holistic.datasets.folders import core_of
-from holistic.datasets.looks import spread
-from holistic.datasets.names import LABEL_ENDING, place_of, split_named, words
+from holistic.datasets.folders import SPLIT_FIELD, core_of
+from holistic.datasets.looks import named_role, spread
+from holistic.datasets.names import (
+    LABEL_ENDING,
+    SIDE_PRODUCT,
+    SPLIT_NAMES,
+    place_of,
+    split_among,
+    split_named,
+    words,
+)
+from holistic.datasets.photos import opened
+from holistic.errors import InputError
 
 Parts = tuple[str, ...]
-SIDE_PRODUCT = re.compile(
-    r"inst(ance|\b|_)|object|colou?r|rgb|vis\b|vi[sz]ual|viz|overlay|preview|trainids|npy|edge"
-    r"|boundar|predict|panoptic",
-    re.IGNORECASE,
-)
-"""Names of the pictures that tools write beside the masks of classes."""
 _SAMPLED = 40
 _MOST_PATTERNS = 60
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|.")
@@ -58,6 +62,7 @@ def _patterns(paths: Sequence[Path]) -> list[str | None]:
     for stems in (stems for stems in families.values() if len(stems) > 1):
         tokens = [_TOKEN.findall(stem) for stem in spread(stems, _SAMPLED)]
         start = _shared_start(tokens)
+        tokens = [[SPLIT_FIELD if t in SPLIT_NAMES else t for t in own] for own in tokens]
         end = _shared_start([own[::-1] for own in tokens])[::-1]
         found |= {
             "".join(start[:before]) + "*" + "".join(end[len(end) - after :])
@@ -69,7 +74,8 @@ def _patterns(paths: Sequence[Path]) -> list[str | None]:
 
 
 def _core(path: Path, pattern: str | None) -> str:
-    return (core_of(path, pattern) or "").casefold()
+    core = (core_of(path, pattern) or "").casefold()
+    return core.lstrip("0").zfill(1) if core.isdecimal() else core
 
 
 class _Photos:
@@ -193,6 +199,25 @@ def _is_inside(route: Route, other: Route) -> bool:
     return all(outer and own != outer and own[: len(outer)] == outer for own, outer in pairs)
 
 
+def _has_size_of(mask: Path, photo: Path) -> bool:
+    try:
+        with opened(mask) as labels, opened(photo) as picture:
+            return sorted(labels.size) == sorted(picture.size)
+    except InputError:  # Its reader may yet decode it, or will say why not.
+        return True
+
+
+def _is_plausible(root: Path, route: Route, masks: dict[Path, Path]) -> bool:
+    """A mask lies in its photo's split and has its size. One that is called a mask need not have
+    the size, so that the check of each file can say what is wrong with it.
+    """
+    splits = {split_among("/".join(own)) for own in (route.photo_folder, route.mask_folder)}
+    return len(splits - {None}) < 2 and any(
+        named_role(mask, root) == "mask" or _has_size_of(mask, photo)
+        for photo, mask in spread(list(masks.items()))
+    )
+
+
 def _can_join(route: Route, other: Route) -> bool:
     names = [own.mask_names or "*_mask" for own in (route, other)]
     are_plain = all(LABEL_ENDING.fullmatch(name[1:]) for name in names)
@@ -212,6 +237,7 @@ def readings(
 ) -> Iterator[Reading]:
     """Each way to give photos one mask apiece, the widest first. `groups` look like masks."""
     routes = _routes(root, photos, groups) if groups and photos else {}
+    routes = {r: own for r, own in routes.items() if _is_plausible(root, r, own)}
     routes = {r: own for r, own in routes.items() if not any(_is_inside(r, o) for o in routes)}
     waiting = sorted(
         routes,
