@@ -7,7 +7,7 @@ from PIL import Image
 
 from holistic.datasets.ingest import ingest
 from holistic.datasets.splits import Splitter
-from holistic.datasets.task_splits import TaskSet, task_roles
+from holistic.datasets.task_splits import TaskSet, object_roles, task_roles
 from holistic.folds import members
 from projects import Workspace, read, save, write_folders
 
@@ -71,6 +71,15 @@ def test_no_task_trains_on_the_targets_test_images(tmp_path):
     assert len(scored) == pytest.approx(12, abs=2)
     assert len(roles) == 48 + 2 * (48 - len(scored))
     assert not scored & {role.id for role in roles if role.role.part == "train"}
+
+
+def test_object_detectors_avoid_the_photos_that_a_validation_run_scores(tmp_path):
+    write_folders(tmp_path / "own", 48)
+    entries, split = splitter(tmp_path / "own", splits="splits.csv")
+    sets = {task: TaskSet("own", entries, split) for task in ("event", "objects")}
+    scored = set(members(split.roles(entries, "validation"), "test"))
+    assert scored <= set(members(object_roles(sets, validating=False), "train"))
+    assert not scored & set(members(object_roles(sets, validating=True), "train"))
 
 
 def test_init_records_folds_that_new_photos_do_not_move(tmp_path):

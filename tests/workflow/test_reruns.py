@@ -166,6 +166,16 @@ def test_results_know_their_settings_without_snakemakes_records(copy):
     assert {"describe", "fit_evidence", "joint_model"} <= set(copy.pending())
 
 
+def test_outdated_results_are_rebuilt_even_if_they_are_dated_ahead(built, copy):
+    shutil.rmtree(copy.folder / ".snakemake")
+    for path in copy.folder.glob("results/**/*"):
+        os.utime(path, (time.time() + 3600,) * 2)
+    copy.run(MODEL, "--config", "crf={l2: 2}")
+    assert holistic.load(copy.folder / MODEL).pipeline.joint.crf.weights.tolist() != (
+        holistic.load(built.folder / MODEL).pipeline.joint.crf.weights.tolist()
+    )
+
+
 def test_a_model_that_was_removed_or_replaced_is_saved_again(built, copy):
     shutil.rmtree(copy.folder / MODEL)
     shutil.copytree(copy.folder / "results/pair/classic/model", copy.folder / MODEL)

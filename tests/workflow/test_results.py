@@ -171,6 +171,20 @@ def test_damaged_and_newer_models_are_refused(built, tmp_path):
         holistic.load(model)
 
 
+def test_saving_replaces_only_a_model(built, tmp_path):
+    model = holistic.load(built.folder / MODEL)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/model.json").write_text('{"modelTopology": {}}')
+    with pytest.raises(InputError, match="is not a model"):
+        model.save(tmp_path / "other")
+    assert "modelTopology" in (tmp_path / "other/model.json").read_text()
+    model.save(tmp_path / "ours")
+    (tmp_path / "ours/backbone").mkdir()
+    (tmp_path / "ours/backbone/notes.txt").write_text("mine")
+    model.save(tmp_path / "ours")
+    assert (tmp_path / "ours/backbone/notes.txt").read_text() == "mine"
+
+
 def test_inspect(built, tmp_path):
     text = built.holistic("inspect", "results/own/classic/steps/test/segments/test.parquet")
     assert "super-segments" in text

@@ -45,6 +45,21 @@ def test_without_a_config_it_says_that_it_builds_the_demo(tmp_path):
     assert "this builds the demo" in Workspace(tmp_path).run("--until", "classes")
 
 
+def test_a_mistyped_target_is_named_and_a_folder_may_end_in_a_slash(copy):
+    assert "onw is no data set" in copy.run("onw", fails=True)
+    assert "Nothing to be done" in copy.run("results/own/classic/model/")
+
+
+def test_a_learning_curve_on_folds_builds_no_saved_model(tmp_path):
+    pytest.importorskip("torch")
+    write_folders(tmp_path / "photos", split=False)
+    workspace = Workspace(tmp_path)
+    workspace.holistic("init", "photos", "--name", "own")
+    pending = workspace.pending("own_learning_curve")
+    assert pending["fit_evidence"] == 4
+    assert "joint_model" not in pending
+
+
 def test_a_terminal_gets_a_bar_that_moves_within_a_job(copy):
     pty = pytest.importorskip("pty")
     termios = pytest.importorskip("termios")

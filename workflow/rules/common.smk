@@ -7,7 +7,7 @@ from holistic.config import targets
 from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT
 from holistic.datasets.files import some
 from holistic.datasets.shards import SHARD_PATTERN, SPLIT_PATTERN, model_split
-from holistic.jobs.currency import is_outdated
+from holistic.jobs.currency import backdate, is_outdated
 from holistic.jobs.events import effort_of, job_name
 from holistic.jobs.memory import Needs, has_accelerator, machine_megabytes
 from holistic.jobs.recipes import Recipes

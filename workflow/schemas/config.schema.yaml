@@ -526,7 +526,7 @@ properties:
     title: Learning Curve
     type: array
   likeness: {default: 0.8, description: pictures that correlate more count as copies, maximum: 0.999, minimum: 0.3, title: Likeness, type: number}
-  results_dir: {default: results, description: where everything is written, minLength: 1, title: Results Dir, type: string}
+  results_dir: {default: results, description: where everything is written, minLength: 1, pattern: '^[^{}]*$', title: Results Dir, type: string}
   rows: {$ref: '#/$defs/RowSettings'}
   scenes: {$ref: '#/$defs/SceneSettings'}
   seed: {default: 0, description: the seed of every random choice, title: Seed, type: integer}

@@ -7,7 +7,7 @@ from holistic.settings import EvidenceSettings
 
 job = CascadeJob(snakemake)
 settings = job.typed(EvidenceSettings)
-roles = object_roles(job.task_sets())
+roles = object_roles(job.task_sets(), job.settings["validating"])
 names = counted_classes(job.classes, job.settings["counted"])
 needed = needed_photos(roles, job.images("samples", SampleBoxes), settings.seed, names)
 job.write_images("roles", roles)

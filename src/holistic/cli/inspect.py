@@ -62,8 +62,9 @@ def _show(settings: Any) -> None:
 
 def describe_path(path: Path) -> None:
     if path.is_dir():
+        manifest = read_manifest(path)
         print(f"{path}: a saved model")
-        _show(read_manifest(path))
+        _show(manifest)
         return
     try:
         about, file = read_metadata(path), pq.ParquetFile(path)

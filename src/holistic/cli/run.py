@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -21,6 +22,8 @@ _LOG = _STATE / "last_run.log"
 _DRY_RUN = {"-n", "--dry-run", "--dryrun"}
 _POLL_SECONDS = 0.2
 _LOG_LINES = 15
+_UNKNOWN_TARGET = re.compile(r"^No rule to produce (.*) \(if you use", re.MULTILINE)
+_EXCEPTION = re.compile(r"^\w+(Error|Exception)\b", re.MULTILINE)
 _BAR = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
 
 
@@ -35,7 +38,7 @@ class _Watcher:
 
     def update(self, show_bar: bool) -> None:
         for path in self._folder.glob("[!.]*.json"):
-            if self.events.get(path.stem, {}).get("done") != 1:
+            if not self.events.get(path.stem, {}).get("finished"):
                 self.events[path.stem] = read_event(path)
         for note in self.values("note"):
             if note not in self._said:
@@ -78,8 +81,12 @@ def _follow(process: subprocess.Popen, watcher: _Watcher, show_bar: bool) -> Non
 def _explain_failure(watcher: _Watcher, log: str) -> None:
     if causes := watcher.values("error"):
         print(*(f"Error: {cause}" for cause in causes), sep="\n", file=sys.stderr)
+    elif unknown := _UNKNOWN_TARGET.search(log):
+        print(f"Error: {unknown[1]} is no data set, cascade, target or result.", file=sys.stderr)
     else:
-        print(*log.splitlines()[-_LOG_LINES:], sep="\n", file=sys.stderr)
+        cause = _EXCEPTION.search(log)
+        lines = log[cause.start() if cause else 0 :].splitlines()
+        print(*lines[-_LOG_LINES:], sep="\n", file=sys.stderr)
     if "plan" in watcher.events:
         print(f"The run stopped. Snakemake's output is in {_LOG}.", file=sys.stderr)
 
@@ -92,7 +99,7 @@ def run_workflow(arguments: Sequence[str], verbose: bool) -> int:
         "snakemake",
         "--snakefile",
         str(WORKFLOW / "Snakefile"),
-        *arguments,
+        *(word.removesuffix("/") if word.endswith("/model/") else word for word in arguments),
     ]
     if _DRY_RUN & set(arguments):
         return subprocess.call(command)

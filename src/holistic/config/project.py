@@ -175,6 +175,16 @@ class Project:
         folds = getattr(settings.cascade.folds, task) if task else settings.folds
         return scored_splits(entries, folds, self.config.evaluate_on)
 
+    def curve_splits(self, name: str, features: str) -> list[str]:
+        """The learning curve's splits, from the smallest training set to the whole one.
+
+        A fold's whole set is named by a size too, since the plain fold waits for the saved model.
+        """
+        first, *others = self.splits(name, features)
+        photos = sum(entry.split != "test" for entry in self.entries(name, "mask"))
+        sizes = [size for size in self.settings(name, features).learning_curve if size < photos]
+        return [*(f"{first}-{size}" for size in sizes), f"{first}-{photos}" if others else first]
+
     def default_targets(self) -> list[str]:
         """What the user's config adds, less data sets that are there only for its cascades."""
         cascades = list(self._user.get("cascades", {}))

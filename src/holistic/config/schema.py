@@ -42,7 +42,7 @@ class Config(Settings):
         "classic", "hand-crafted features, or `deep` for a frozen backbone"
     )
     data_dir: Text = setting("data", "a data set's `path` defaults to `<data_dir>/<name>`")
-    results_dir: Text = setting("results", "where everything is written")
+    results_dir: Text = setting("results", "where everything is written", pattern=r"^[^{}]*$")
     evaluate_on: Literal["test", "validation"] = setting(
         "test",
         "`validation` scores the `val` images, or a quarter of the training images, "

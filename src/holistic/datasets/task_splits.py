@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from holistic.datasets.catalogue import Entry
 from holistic.datasets.ingest import Check
 from holistic.datasets.splits import Splitter
+from holistic.errors import InputError
 from holistic.folds import Role, members
 
 
@@ -47,13 +48,22 @@ def task_roles(sets: Mapping[str, TaskSet], target: str, split: str) -> list[Tas
     ]
 
 
-def object_roles(sets: Mapping[str, TaskSet]) -> dict[str, Role]:
+def object_roles(sets: Mapping[str, TaskSet], validating: bool) -> dict[str, Role]:
     """One set of detectors serves every target and fold, so it avoids all that can be scored."""
-    scored = {}
+    scored: dict[str, dict[str, Check]] = {}
     for task in sets.keys() - {"objects"}:
-        entries, checks = sets[task].entries, sets[task].splitter.checks
-        fixed = [entry for entry in entries if entry.split == "test"]
-        scored[sets[task].name] = [
-            checks[entry.id] for entry in fixed or entries if entry.id in checks
-        ]
-    return _training(sets["objects"], dict(sorted(scored.items())))
+        own = sets[task]
+        names = [entry.id for entry in own.entries if entry.split == "test"]
+        if names and validating:
+            names = members(own.splitter.roles(own.entries, "validation"), "test")
+        checks = own.splitter.checks
+        avoided = scored.setdefault(own.name, {})
+        avoided |= {n: checks[n] for n in names or [e.id for e in own.entries] if n in checks}
+    ordered = {name: [scored[name][n] for n in sorted(scored[name])] for name in sorted(scored)}
+    try:
+        return _training(sets["objects"], ordered)
+    except InputError as error:
+        raise InputError(
+            f"{sets['objects'].name} cannot serve as the cascade's `objects`, which needs photos "
+            f"that no task scores: {error}. Give it a fixed split, or name another data set."
+        ) from None

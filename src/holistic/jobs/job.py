@@ -101,7 +101,7 @@ class Job:
     def _report_end(self, rule: str, declared: int | None) -> None:
         if self._failed:
             return
-        announce(self._reporter.name, done=1.0)
+        announce(self._reporter.name, done=1.0, finished=True)
         log.info(
             "%s took %.2f s: %.2f starting, %.2f on files. It held %d MB of the %s declared.",
             rule,

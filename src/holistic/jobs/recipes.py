@@ -225,6 +225,7 @@ class Recipes:
             [*after, *self._described(dataset, features)],
             tasks=tasks | {"objects": self._listing(dataset)},
             counted=settings.cascade.objects,
+            validating=self._project.validating,
             **settings.model_dump(include={"detection", "likeness", "seed"}),
         )
 

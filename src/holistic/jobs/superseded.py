@@ -16,22 +16,26 @@ Producer = Callable[[Path], Wildcards | None]
 """The wildcards with which a rule would write a file, or None if no rule does."""
 
 
-def _is_current(project: Project, wildcards: Wildcards) -> bool:
+def _is_current(project: Project, path: Path, wildcards: Wildcards) -> bool:
     """Beside the current shards, splits and rows, others would count images twice in a query."""
     name, features = wildcards["name"], wildcards["features"]
     if "dataset" in wildcards and wildcards["dataset"] not in project.tasks(name).values():
         return False
     if "shard" in wildcards:
-        return wildcards["shard"] in project.shards(wildcards.get("dataset", name), features)
+        shards = project.shards(wildcards.get("dataset", name), features)
+        # Until new shards follow it, an old one keeps its photos in the cache.
+        return wildcards["shard"] in shards or not any(path.with_stem(s).exists() for s in shards)
     if (task := wildcards.get("task")) and task not in project.tasks(name):
         return False
     try:
         if "row" in wildcards:
             project.row(name, features, wildcards["row"])
         splits = project.splits(name, features, task) if "split" in wildcards else []
+        if "-" in wildcards.get("split", ""):
+            return wildcards["split"] in project.curve_splits(name, features)
     except InputError:  # It has no such row, or no such labels, any more.
         return False
-    return not splits or wildcards["split"].partition("-")[0] in (*splits, model_split(splits))
+    return not splits or wildcards["split"] in (*splits, model_split(splits))
 
 
 def remove_old_steps(project: Project, name: str, features: str, producer: Producer) -> None:
@@ -39,7 +43,7 @@ def remove_old_steps(project: Project, name: str, features: str, producer: Produ
     steps = project.result_folder(name, features) / "steps"
     for path in list(steps.rglob("[!.]*.parquet")):
         wildcards = producer(path)
-        if wildcards is None or not _is_current(project, wildcards):
+        if wildcards is None or not _is_current(project, path, wildcards):
             path.unlink()
     remove_abandoned(steps.parent)
     for path in sorted(steps.rglob("*/"), reverse=True):

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from holistic.store.parquet import read_arrow, to_records, to_table, write_arrow
 
 FORMAT = 2
 """Raise it, and add a migration, when a stored record changes other than by an optional field."""
-_OWN_FILES = ("model.json", "model.parquet", "backbone")
+_OWN_FILES = {"model.json", "model.parquet"}
 
 
 def _from_format_1(table: pa.Table) -> pa.Table:
@@ -33,6 +33,18 @@ _MIGRATIONS: dict[int, Callable[[pa.Table], pa.Table]] = {1: _from_format_1}
 """From each format to the next."""
 
 
+def _replaceable(folder: Path) -> set[str]:
+    """The names in a folder that belong to an earlier model, whole or damaged."""
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else {folder.name}
+    if not folder.exists() or names <= {".snakemake_timestamp"}:
+        return set()
+    with suppress(InputError):
+        return _OWN_FILES | ({"backbone"} & read_manifest(folder).keys())
+    if names >= _OWN_FILES:
+        return _OWN_FILES | {"backbone"}
+    raise InputError(f"{folder}: exists and is not a model, so it is not replaced")
+
+
 @contextmanager
 def writing_model(folder: Path, records: Sequence[Any], about: dict[str, Any]) -> Iterator[Path]:
     """Write the records' fields side by side, and yield the new folder to add a backbone to.
@@ -40,10 +52,7 @@ def writing_model(folder: Path, records: Sequence[Any], about: dict[str, Any]) -
     An earlier model stays in place until the new one is whole. Other files in its folder are kept.
     """
     folder = folder.resolve()
-    if folder.exists() and not (folder / "model.json").is_file():
-        names = {path.name for path in folder.iterdir()} if folder.is_dir() else {folder.name}
-        if names - {*_OWN_FILES, ".snakemake_timestamp"}:
-            raise InputError(f"{folder}: exists and is not a model, so it is not replaced")
+    replaced = _replaceable(folder)
     tables, descriptions = zip(*(to_table([record]) for record in records), strict=True)
     columns = {name: table[name] for table in tables for name in table.column_names}
     with replacing_folder(folder) as partial:
@@ -56,12 +65,14 @@ def writing_model(folder: Path, records: Sequence[Any], about: dict[str, Any]) -
         manifest = {"format": FORMAT, "holistic": version("holistic"), **about}
         text = json.dumps(manifest | {"checksums": checksums}, indent=2, ensure_ascii=False)
         write_text(partial / "model.json", text + "\n")
+        if "backbone" in about and "backbone" not in replaced and (folder / "backbone").exists():
+            raise InputError(f"{folder / 'backbone'}: is not the model's, so it is not replaced")
         if folder.exists():
             shutil.copytree(
                 folder,
                 partial,
                 symlinks=True,
-                ignore=lambda parent, _: _OWN_FILES if Path(parent) == folder else (),
+                ignore=lambda parent, _: replaced if Path(parent) == folder else (),
                 dirs_exist_ok=True,
             )
 

@@ -54,7 +54,10 @@ def clock(method, output):
 
     def input_file(w):
         path = Path(*fill(output, w))
-        return clock_if(workflow.is_main_process and is_outdated(path, at_wildcards(method, w)))
+        outdated = workflow.is_main_process and is_outdated(path, at_wildcards(method, w))
+        if outdated:
+            backdate(path)
+        return clock_if(outdated)
 
     return input_file
 

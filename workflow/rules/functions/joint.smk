@@ -38,9 +38,7 @@ def joint_outcomes(w):
 def learning_curve_inputs(w):
     inputs = {}
     for features in FEATURE_SETS:
-        first = project.splits(w.name, features)[0]
-        sizes = project.settings(w.name, features).learning_curve
-        at = {"features": features, "split": [*(f"{first}-{size}" for size in sizes), first]}
+        at = {"features": features, "split": project.curve_splits(w.name, features)}
         inputs[f"{features}_roles"] = fill(rules.fit_evidence.output.roles, w, **at)
         inputs[f"{features}_outcomes"] = fill(rules.score.output.outcomes, w, row=SAVED_JOINT, **at)
     return inputs
