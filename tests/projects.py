@@ -21,6 +21,7 @@ from holistic.store.fingerprint import PACKAGE, WORKFLOW
 
 SMALL = {
     "unaries": {"words": 12, "rounds": 40, "cells": 4000, "steps": 200},
+    "detail": {"steps": 60},
     "segments": {"count": 16, "supersegments": 6},
     "scenes": {"atoms": 32},
     "detection": {"components": 1, "rounds": 1, "steps": 100},

@@ -47,7 +47,9 @@ def test_descriptions_are_found_by_content_and_method(photos, tmp_path):
 
     def describe(images):
         batches.append(len(images))
-        return [Description(Patches.quantised(1.0 * i[:2, :2], i[0, 0])) for i in images]
+        return [
+            Description(Patches.quantised(1.0 * i[:2, :2], i[0, 0], i[:2, :2] / 64)) for i in images
+        ]
 
     def described(some, method):
         batches.clear()

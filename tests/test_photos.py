@@ -186,7 +186,7 @@ def test_the_callers_image_is_left_as_it_was():
         (np.moveaxis(RGB, 2, 0), "not uint8 (3, 48, 60)"),
         (np.array([["a"]]), "must be RGB or grey"),
         (RGB[:0], "has no pixels"),
-        (np.broadcast_to(np.uint8(0), (9000, 9000)), "more than 80,000,000 pixels"),
+        (np.broadcast_to(np.uint8(0), (12000, 12000)), "more than 128,000,000 pixels"),
         (Image.new("RGB", (0, 0)), "has no pixels"),
         (Image.open(io.BytesIO(encoded(PICTURE, "png")[:500])), "truncated"),
     ],

@@ -5,6 +5,8 @@ Work is split by item and BLAS stays on one thread, so results do not depend on 
 
 import contextvars
 import os
+import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -31,9 +33,16 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
+def has_accelerator() -> bool:
+    """Whether torch may find a GPU here. Asking it would take seconds."""
+    return bool(shutil.which("nvidia-smi")) or sys.platform == "darwin"
+
+
 def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """`function` of each item, in order. Inside another such map it starts no more threads."""
-    if thread_count() == 1 or threading.current_thread().name.startswith(_WORKER):
+    items = list(items)
+    is_nested = threading.current_thread().name.startswith(_WORKER)
+    if thread_count() == 1 or len(items) == 1 or is_nested:
         return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count(), _WORKER) as pool:
         return list(pool.map(function, items))

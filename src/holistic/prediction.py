@@ -1,8 +1,12 @@
 """What a model says of one photo."""
 
-from dataclasses import dataclass, field
+import functools
+from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
+
+from holistic.probabilities import ProbabilityMap
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Prediction:
         event: what is going on.
         depth: (height, width), in metres.
         saliency: (height, width), from 0 to 1; salient above a half.
+        pixels: the compact form from which `probabilities` and `confidence` are computed.
     """
 
     labels: np.ndarray | None = None
@@ -44,3 +49,29 @@ class Prediction:
     event: str | None = None
     depth: np.ndarray | None = None
     saliency: np.ndarray | None = None
+    pixels: ProbabilityMap | None = field(default=None, repr=False, compare=False)
+
+    def with_labels(self) -> tuple["Prediction", np.ndarray | None]:
+        """With `labels` computed from `pixels`, and their confidence as bytes if it is known."""
+        if self.pixels is None:
+            return self, None
+        positions, confidence = self.pixels.best()
+        labels = cv2.LUT(positions, self.indices, dst=positions)
+        return replace(self, labels=labels), confidence if self.pixels.is_calibrated else None
+
+    @property
+    def indices(self) -> np.ndarray:
+        """The class index for each of 256 positions."""
+        return np.pad(np.array(list(self.classes), np.uint8), (0, 256 - len(self.classes)))
+
+    @functools.cached_property
+    def probabilities(self) -> np.ndarray | None:
+        """(height, width, classes) floats, with the classes in the order of `classes`."""
+        return self.pixels.array() if self.pixels and self.pixels.is_calibrated else None
+
+    @functools.cached_property
+    def confidence(self) -> np.ndarray | None:
+        """(height, width), the probability of each pixel's label, to the nearest 1/255."""
+        if not (self.pixels and self.pixels.is_calibrated):
+            return None
+        return self.pixels.best()[1] / np.float32(255)

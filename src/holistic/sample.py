@@ -8,6 +8,7 @@ import numpy as np
 
 from holistic.boxes import Boxes, rescale
 from holistic.seeds import stable_hash
+from holistic.windows import Shape, Window
 
 VOID = 255
 MAX_CLASSES = 255
@@ -38,6 +39,7 @@ class Sample:
     `height`, `width`, `full_mask_png`, `saliency_png` and `full_boxes` are at the photo's own size,
     where results are scored. `image_png` and `mask_png` are at `working_height` by `working_width`.
     `scene` and `event` are names. `depth` is in metres on the data set's own grid, 0 if unknown.
+    `layout` names the photo's bands, if RGB bytes do not show all that they hold.
     """
 
     id: str
@@ -53,6 +55,7 @@ class Sample:
     event: str | None = None
     saliency_png: bytes | None = None
     depth: np.ndarray | None = None
+    layout: str | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -108,19 +111,18 @@ def from_png(data: bytes | None) -> np.ndarray:
 MIN_SIDE = 32
 
 
+def working_shape(shape: tuple[int, ...], side: float) -> Shape:
+    """With no side longer than `side`, and none so short that descriptors do not fit."""
+    scale = min(1.0, side / max(shape[:2]))
+    return max(MIN_SIDE, round(shape[0] * scale)), max(MIN_SIDE, round(shape[1] * scale))
+
+
 def working_image(image: np.ndarray, side: int) -> np.ndarray:
-    """The image with no side longer than `side`, and none so short that descriptors do not fit."""
-    scale = min(1.0, side / max(image.shape[:2]))
-    height, width = (max(MIN_SIDE, round(length * scale)) for length in image.shape[:2])
-    return cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return cv2.resize(image, working_shape(image.shape, side)[::-1], interpolation=cv2.INTER_AREA)
 
 
 def resize_labels(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """Labels at another size, each pixel taking the label under its centre."""
     if labels.shape == shape[:2]:
         return labels
-    rows, columns = (
-        (2 * np.arange(new) + 1) * old // (2 * new)
-        for old, new in zip(labels.shape, shape, strict=False)
-    )
-    return labels[rows][:, columns]
+    return Window.whole(shape).labels_from(labels, (shape[0], shape[1]))

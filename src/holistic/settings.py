@@ -64,6 +64,24 @@ class UnarySettings(Section):
     balance: Share = setting(0.5, "0 weighs pixels alike, 1 classes alike")
 
 
+class DetailSettings(Section):
+    scale: Annotated[Annotated[Positive, Field(le=1)] | None, Nullable] = setting(
+        None, "the dense head shrinks photos by this factor; null chooses a scale or a side"
+    )
+    side: Annotated[Annotated[Whole, Field(ge=64)] | None, Nullable] = setting(
+        None, "or else it shrinks them to this long side"
+    )
+    steps: Annotated[Annotated[Whole, Field(ge=0)] | None, Nullable] = setting(
+        None, "its training steps; null chooses them, and 0 leaves the head out"
+    )
+
+    @model_validator(mode="after")
+    def _one_size(self) -> "DetailSettings":
+        if self.scale and self.side:
+            raise ValueError("should have a scale or a side, not both")
+        return self
+
+
 class SegmentSettings(Section):
     count: Count = setting(65, "segments an image", le=255)
     supersegments: Count = setting(19, "super-segments an image", le=255)
@@ -106,8 +124,10 @@ class CrfSettings(Section):
     area_power: Share = setting(1.0, "a region's unary weighs its area to this power")
     link_segments: bool = setting(False, "link presence to segments as well as to super-segments")
     loss: LossWeights = section(LossWeights)
-    loyalty: Annotated[Weight | None, Nullable] = setting(
-        8.0, "how firmly a pixel keeps its segment's label; null switches refinement off"
+    loyalty: Annotated[Weight | Literal["auto"] | None, Nullable] = setting(
+        "auto",
+        "`auto` lets beliefs shift the pixels' probabilities; a number makes pixels keep their "
+        "segment's label that firmly, and null without exception",
     )
 
 
@@ -167,6 +187,7 @@ class EvidenceSettings(SplitSettings):
     """What the models under the CRF are fitted with."""
 
     unaries: UnarySettings = section(UnarySettings)
+    detail: DetailSettings = section(DetailSettings)
     segments: SegmentSettings = section(SegmentSettings)
     scenes: SceneSettings = section(SceneSettings)
     detection: DetectionSettings = section(DetectionSettings)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from holistic.pipeline.feature_sets import FEATURE_SETS, best_installed
 from holistic.pipeline.joint import JointPipeline
 from holistic.pipeline.model import Model
 from holistic.pipeline.roles import assign_roles, needed_photos
+from holistic.pipeline.tiles import SourceTiles
 
 _NAME = "photos"
 
@@ -57,9 +59,12 @@ def train_folder(folder: str | os.PathLike[str], given: Mapping[str, Any]) -> Mo
         )
         features = kind(backbone, config.backbone_side)
         trained = {name: samples[name] for name in needed_photos(roles, samples, settings.seed)}
-        described = describe_photos(features, trained)
-        fitted = fit_evidence(features, catalogue.classes, roles, checks, described, settings)
+        scale = project.scale(_NAME, kind.name)
+        tiles = SourceTiles(catalogue, trained, scale, settings.side, features.describe_tile)
+        described = replace(describe_photos(features, trained), tiles=tiles)
+        classes = catalogue.classes
+        fitted = fit_evidence(features, classes, roles, checks, described, settings, scale)
         crf = joint_settings(settings, SAVED_JOINT, project.variables(_NAME))
-        joint, _ = fit_joint(fitted.training_set, catalogue.classes, crf)
-    pipeline = JointPipeline(catalogue.classes, settings.side, features, fitted.models, joint)
+        joint, _ = fit_joint(fitted.training_set, classes, crf)
+    pipeline = JointPipeline(classes, settings.side, features, fitted.models, joint, fitted.dense)
     return Model(pipeline, project.recorded_settings(_NAME, kind.name))

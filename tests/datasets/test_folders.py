@@ -137,7 +137,7 @@ def test_exif_rotation_with_a_mask_in_either_frame(tmp_path, turned):
 
 
 def test_a_huge_image_is_refused_from_its_header(tmp_path):
-    Image.new("1", (9000, 9000)).save(tmp_path / "huge.png")
+    Image.new("1", (12000, 12000)).save(tmp_path / "huge.png")
     (tmp_path / "huge.png").write_bytes((tmp_path / "huge.png").read_bytes()[:100])
-    with pytest.raises(InputError, match="more than 80,000,000 pixels"):
+    with pytest.raises(InputError, match="more than 128,000,000 pixels"):
         read_photo(tmp_path / "huge.png", 320)

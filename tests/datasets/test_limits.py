@@ -66,10 +66,10 @@ def test_huge_photos_and_masks(tmp_path, huge_png):
         save(tmp_path / name.replace("images", "masks"), np.eye(40, 50, dtype=np.uint8))
     (tmp_path / "images/a.png").write_bytes(huge_png)
     (tmp_path / "masks/b.png").write_bytes(huge_png)
-    save(tmp_path / "images/c.png", Image.new("1", (9000, 9000)))
+    save(tmp_path / "images/c.png", Image.new("1", (12000, 12000)))
     message = refusal(tmp_path)
     for name in ("images/a.png", "masks/b.png", "images/c.png"):
-        assert f"{name}: has more than 80,000,000 pixels" in message
+        assert f"{name}: has more than 128,000,000 pixels" in message
 
 
 def test_a_huge_run_length_mask(tmp_path):
@@ -82,7 +82,7 @@ def test_a_huge_brush_stroke(tmp_path, huge_png):
     shape["mask"] = base64.b64encode(huge_png).decode()
     save(tmp_path / "a.png", PHOTO)
     write_json(tmp_path / "a.json", {"imageHeight": 40, "imageWidth": 50, "shapes": [shape]})
-    assert "a.json: has more than 80,000,000 pixels" in refusal(tmp_path)
+    assert "a.json: has more than 128,000,000 pixels" in refusal(tmp_path)
 
 
 def test_too_many_categories(tmp_path):

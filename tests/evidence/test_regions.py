@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import jaccard_score, mutual_info_score, recall_score
 
 from holistic.evaluation.measures import segmentation_measures
-from holistic.evaluation.outcomes import confusion_rows
+from holistic.evaluation.outcomes import pixel_outcome
 from holistic.features.codebook import Codebook, fisher_sums
 from holistic.features.dense import root_sift
 from holistic.features.gist import gist
@@ -159,7 +159,13 @@ def test_segmentation_metrics_agree_with_scikit_learn(rng):
         rng.random(truth.shape) < 0.5, truth % 4, rng.integers(4, size=truth.shape)
     ).astype(np.uint8)
     measures = segmentation_measures(
-        ("x", None), list(map(confusion_rows, labels, truth)), "abcd", np.ones((1, 3))
+        ("x", None),
+        [
+            pixel_outcome("", ("x", None), *pair).confusion
+            for pair in zip(labels, truth, strict=True)
+        ],
+        "abcd",
+        np.ones((1, 3)),
     )
     true = truth[truth < 255]
     predicted = labels[truth < 255]

@@ -113,6 +113,8 @@ def leaves(settings, path=()):
 
 OTHER_VALUES = {
     "tau": 2,
+    "loyalty": 2,
+    "scale": 0.5,
     "lambda": 0.5,
     "counts": "ones",
     "decode": "map",

@@ -9,8 +9,9 @@ from holistic.datasets.files import some
 from holistic.datasets.shards import SHARD_PATTERN, SPLIT_PATTERN, model_split
 from holistic.jobs.currency import backdate, is_outdated
 from holistic.jobs.events import effort_of, job_name
-from holistic.jobs.memory import Needs, has_accelerator, machine_megabytes
+from holistic.jobs.memory import Needs, machine_megabytes
 from holistic.jobs.recipes import Recipes
+from holistic.parallel import has_accelerator
 from holistic.jobs.superseded import remove_superseded
 from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.store.atomic import write_text

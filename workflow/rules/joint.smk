@@ -5,12 +5,14 @@ rule fit_evidence:
         samples=shards(rules.describe.output.samples),
         checks=shards(rules.describe.output.checks),
         patches=shards(rules.describe.output.patches),
+        tiles=shards(rules.describe.output.tiles),
         model=model_first,
         clock=clock(recipes.fit_evidence, fitted("models")),
     output:
         **observations("train"),
         roles=fitted("roles"),
         models=fitted("models"),
+        dense=fitted("dense"),
         truth=fitted("truth"),
         trees=fitted("presence_tree"),
         tables=fitted("scene_table"),
@@ -35,11 +37,14 @@ rule observe:
         roles=rules.fit_evidence.output.roles,
         samples=shards(rules.describe.output.samples),
         patches=shards(rules.describe.output.patches),
+        tiles=shards(rules.describe.output.tiles),
         models=rules.fit_evidence.output.models,
+        dense=rules.fit_evidence.output.dense,
         clock=clock(recipes.observe, fitted("baseline_outcomes")),
     output:
         **observations("test"),
         outcomes=fitted("baseline_outcomes"),
+        labellings=fitted("pixel_labellings"),
     log:
         log("{split}/observe"),
     conda:
@@ -86,6 +91,9 @@ rule score:
         classes=rules.classes.output.classes,
         roles=rules.fit_evidence.output.roles,
         samples=shards(rules.describe.output.samples),
+        patches=shards(rules.describe.output.patches),
+        tiles=shards(rules.describe.output.tiles),
+        dense=rules.fit_evidence.output.dense,
         pixel_scores=rules.observe.output.pixel_scores,
         segments=rules.observe.output.segments,
         evidence=rules.observe.output.evidence,
@@ -113,6 +121,7 @@ rule joint_model:
         classes=rules.classes.output.classes,
         backbone=backbone,
         models=in_saved_split(rules.fit_evidence.output.models),
+        dense=in_saved_split(rules.fit_evidence.output.dense),
         model=in_saved_split(rules.fit_joint.output.model),
         clock=clock(recipes.joint_model, step("model")),
     output:

@@ -8,7 +8,7 @@ rule joint_report:
         checks=shards(rules.describe.output.checks),
         samples=shards(rules.describe.output.samples),
         outcomes=joint_outcomes,
-        pixel_scores=in_splits(rules.observe.output.pixel_scores),
+        pixel_labellings=in_splits(rules.observe.output.labellings),
         evidence=in_splits(rules.observe.output.evidence),
         labellings=in_splits(rules.score.output.labellings, row=SAVED_JOINT),
         tables=in_splits(rules.fit_evidence.output.tables),

@@ -67,6 +67,7 @@ rule describe:
         samples=step("samples/{shard}"),
         checks=step("checks/{shard}"),
         patches=step("patches/{shard}"),
+        tiles=step("tiles/{shard}"),
     log:
         log("describe/{shard}"),
     wildcard_constraints:

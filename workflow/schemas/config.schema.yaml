@@ -95,9 +95,10 @@ $defs:
       loyalty:
         anyOf:
         - {minimum: 0, type: number}
+        - {const: auto, type: string}
         - {type: 'null'}
-        default: 8.0
-        description: how firmly a pixel keeps its segment's label; null switches refinement off
+        default: auto
+        description: "`auto` lets beliefs shift the pixels' probabilities; a number makes pixels keep their segment's label that firmly, and null without exception"
         title: Loyalty
       tau:
         anyOf:
@@ -353,6 +354,32 @@ $defs:
         title: Year
     title: DatasetEntry
     type: object
+  DetailSettings:
+    additionalProperties: false
+    properties:
+      scale:
+        anyOf:
+        - {exclusiveMinimum: 0, le: 1, type: number}
+        - {type: 'null'}
+        default: null
+        description: the dense head shrinks photos by this factor; null chooses a scale or a side
+        title: Scale
+      side:
+        anyOf:
+        - {ge: 64, type: integer}
+        - {type: 'null'}
+        default: null
+        description: or else it shrinks them to this long side
+        title: Side
+      steps:
+        anyOf:
+        - {ge: 0, type: integer}
+        - {type: 'null'}
+        default: null
+        description: its training steps; null chooses them, and 0 leaves the head out
+        title: Steps
+    title: DetailSettings
+    type: object
   DetectionSettings:
     additionalProperties: false
     properties:
@@ -412,6 +439,7 @@ $defs:
       ablations: {default: false, description: also build the papers' other rows and figures; on for the packaged data sets, title: Ablations, type: boolean}
       cascade: {$ref: '#/$defs/CascadeSettings'}
       crf: {$ref: '#/$defs/CrfSettings'}
+      detail: {$ref: '#/$defs/DetailSettings'}
       detection: {$ref: '#/$defs/DetectionSettings'}
       folds: {default: 4, description: for a data set with no split or folds of its own, minimum: 2, title: Folds, type: integer}
       learning_curve:
@@ -505,6 +533,7 @@ properties:
       ^[A-Za-z0-9][A-Za-z0-9_-]*$: {$ref: '#/$defs/DatasetEntry'}
     title: Datasets
     type: object
+  detail: {$ref: '#/$defs/DetailSettings'}
   detection: {$ref: '#/$defs/DetectionSettings'}
   evaluate_on:
     default: test

@@ -1,17 +1,19 @@
-from holistic.evaluation.methods import score_joint
 from holistic.evaluation.outcomes import row_key
 from holistic.features.scores import PixelScores
-from holistic.jobs.job import Job
+from holistic.folds import members
+from holistic.jobs.observations import ObservingJob
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import JointModel
-from holistic.sample import Sample
+from holistic.pipeline.pixels import Dense
+from holistic.pipeline.scoring import score_joint
 from holistic.segments.regions import Regions
 
-job = Job(snakemake)
+job = ObservingJob(snakemake)
 labellings, outcomes = score_joint(
     row_key(job.wildcards.row),
     job.record("model", JointModel),
-    job.scored("samples", Sample),
+    job.optional("dense", Dense),
+    job.described(members(job.roles, "test")),
     job.images("pixel_scores", PixelScores),
     job.images("segments", Regions),
     job.images("evidence", Evidence),

@@ -17,21 +17,22 @@ from holistic.datasets.label_images import is_jpeg
 from holistic.datasets.legend import answers_legend, read_legend
 from holistic.datasets.matching import Matcher
 from holistic.datasets.names import below, clean
-from holistic.datasets.photos import Photo
+from holistic.datasets.photos import Photo, PhotoSource
 from holistic.datasets.side_files import side_files
 from holistic.datasets.survey import MASK_SUFFIXES, Survey
 from holistic.datasets.walking import walk
 from holistic.errors import InputError, refuse
 from holistic.evaluation.measures import joint_tables, unscored
-from holistic.evaluation.outcomes import Outcome, box_outcome, confusion_rows
+from holistic.evaluation.outcomes import Outcome, box_outcome, pixel_outcome
 from holistic.parallel import limit_libraries, thread_map
 from holistic.pipeline.model import Model
+from holistic.pipeline.tiles import source_of
 from holistic.report.tables import write_table
 from holistic.report.text import long_blocks, markdown
 from holistic.sample import VOID, Category, Sample
 
-Judge = Callable[[Sample, Photo], Outcome]
-_OTHER_OUTPUTS = (".overlay", ".depth", ".saliency")
+Judge = Callable[[Sample, Photo, PhotoSource], Outcome]
+_OTHER_OUTPUTS = (".overlay", ".confidence", ".depth", ".saliency")
 
 
 def _by_name(theirs: list[Category], ours: list[Category], source: Path) -> np.ndarray:
@@ -54,10 +55,10 @@ def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
     by_index[[category.index for category in theirs]] = lookup[: len(theirs)]
     label_of = {category.name: int(lookup[k]) for k, category in enumerate(theirs)}
 
-    def judge(sample: Sample, photo: Photo) -> Outcome:
-        found = model.predict(Photo(sample.image, sample.full_shape))
-        confusion = confusion_rows(by_index[found.labels], sample.full_mask)
-        outcome = Outcome(sample.id, "full", None, confusion, sample.scene, found.scene)
+    def judge(sample: Sample, photo: Photo, source: PhotoSource) -> Outcome:
+        found, _ = model.pipeline(photo, source).with_labels()
+        outcome = pixel_outcome(sample.id, ("full", None), by_index[found.labels], sample.full_mask)
+        outcome = replace(outcome, true_scene=sample.scene, scene=found.scene)
         if not any(c.is_object for c in theirs) or not any(c.is_object for c in classes):
             return outcome
         boxes = np.array(
@@ -80,6 +81,7 @@ def _answers(
         path
         for path in walk(folder, MASK_SUFFIXES, predictions=True)
         if not path.stem.endswith(_OTHER_OUTPUTS) and path.resolve() not in photos
+        if not (path.name.endswith(".labels.tif") and path.with_suffix(".png").exists())
     ]
     masks = {own["mask"].resolve(): name for name, own in files.items() if "mask" in own}
     own_masks = {masks[real]: path for path in paths if (real := path.resolve()) in masks}
@@ -114,13 +116,11 @@ def _folder_judge(
         legend = answers_legend(classes, catalogue.legend, answers, survey)
     lookup = _by_name(legend.classes, classes, folder)
 
-    def judge(sample: Sample, photo: Photo) -> Outcome:
+    def judge(sample: Sample, photo: Photo, source: PhotoSource) -> Outcome:
         path = paired[sample.id]
         is_ours = path.stem.endswith(".labels")  # `predict` writes them upright.
         mask = legend.read(path, photo, "upright" if is_ours else options.get("label_frame")).mask
-        return Outcome(
-            sample.id, "labels", confusion=confusion_rows(lookup[mask], sample.full_mask)
-        )
+        return pixel_outcome(sample.id, ("labels", None), lookup[mask], sample.full_mask)
 
     return judge
 
@@ -128,7 +128,7 @@ def _folder_judge(
 def _judged(judge: Judge, catalogue: Catalogue, entry: Entry, side: int) -> Outcome:
     photo = catalogue.load(entry, side)
     loaded = replace(catalogue, load=lambda entry, side: photo)
-    return judge(read_sample(loaded, entry, side)[0], photo)
+    return judge(read_sample(loaded, entry, side)[0], photo, source_of(catalogue, entry))
 
 
 def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None) -> None:

@@ -69,6 +69,21 @@ def _report(catalogue: Catalogue, checks: dict[str, Check]) -> None:
         print(f"Note: {note}")
 
 
+def _report_scale(project: Project, name: str, features: str) -> None:
+    thinness, scale = project.thinness(name), project.scale(name, features)
+    if not scale:
+        side = project.settings(name, features).side
+        print(f"Scale: photos are worked on at up to {side} pixels a side, without a dense head.")
+        return
+    reason = ""
+    if thinness.widths:
+        width, label = min(zip(thinness.widths, thinness.classes, strict=True))
+        thinnest = project.catalogue(name).classes[label].name
+        reason = f" The thinnest class, {thinnest}, is about {width:.0f} pixels wide."
+    bands = " It reads all their bands and bits." * thinness.has_bands
+    print(f"Scale: the dense head works on photos {scale}.{bands}{reason}")
+
+
 def _draw(catalogue: Catalogue, path: Path) -> None:
     masked = sorted(
         (e for e in catalogue.entries if e.has("mask")), key=lambda e: stable_hash(e.id)
@@ -149,6 +164,7 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
     if catalogue.classes:
         splitter = Splitter(checks, "mask", settings.folds, settings.likeness, settings.seed)
         entry |= _report_split(project, name, features, splitter)
+        _report_scale(project, name, features)
         _draw(catalogue, project.results / name / "ground_truth.png")
         if catalogue.legend and not unpainted:
             meaning = (

@@ -9,12 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from holistic.errors import InputError
+from holistic.features.patches import Description
 from holistic.features.scores import PixelScores
 from holistic.folds import Role
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.joint.explanation import explain
 from holistic.joint.model import JointModel
+from holistic.pipeline.pixels import Dense, Overview, Tiling, decode, pixel_probabilities
+from holistic.pipeline.tiles import Tile
 from holistic.report.painting import (
     boxed,
     captioned,
@@ -27,7 +30,13 @@ from holistic.report.painting import (
 from holistic.sample import Category, Sample
 from holistic.segments.regions import Regions
 from holistic.store.models import read_manifest
-from holistic.store.parquet import read_by_id, read_metadata, read_record, read_records
+from holistic.store.parquet import (
+    read_by_id,
+    read_metadata,
+    read_record,
+    read_records,
+    stream_reader,
+)
 
 Record = TypeVar("Record")
 _ROWS = 3
@@ -127,7 +136,15 @@ def draw_stages(path: Path, image: str, out: Path) -> None:
         tree=read_records(split / "presence_tree.parquet", PresenceTree)[role.fold],
         table=read_records(split / "scene_table.parquet", SceneTable)[role.fold],
     )
-    joint, answer = model.decode(photo, pixels, regions, evidence)
+    dense = next(iter(read_records(split / "dense.parquet", Dense)), None)
+    patches = _find(split.parent / "patches", Description, image).patches
+    seen = Overview(sample.full_shape, photo, patches, pixels, regions, evidence)
+    shards = sorted(split.parent.glob("tiles/[!.]*.parquet"), key=lambda p: -p.stat().st_mtime)
+    tiles = next(filter(None, (stream_reader([path], Tile)(image) for path in shards)), [])
+    tiling = Tiling.of(tiles, photo)
+    separate, _ = pixel_probabilities(dense, seen, tiling).best(sample.shape)
+    found, answer = decode(model, dense, seen, tiling)
+    joint, _ = found.best(sample.shape)
     candidates, on = (
         named_boxes(evidence.corners[k], evidence.label[k], classes)
         for k in (evidence.variable, answer.on)
@@ -137,7 +154,7 @@ def draw_stages(path: Path, image: str, out: Path) -> None:
         labelled(photo, sample.mask, classes, truth, f"truth: {sample.scene or ''}"),
         captioned(outlined(photo, regions.segment), [("segments", None)]),
         captioned(outlined(photo, regions.levels[1][regions.segment]), [("super-segments", None)]),
-        labelled(photo, pixels.labels(sample.shape), classes, title="pixel scores:"),
+        labelled(photo, separate, classes, title="pixel scores:"),
         labelled(photo, evidence.unary.argmax(axis=1)[regions.segment], classes, title="unary:"),
         captioned(boxed(photo, candidates), [("candidate boxes", None)]),
         labelled(photo, joint, classes, on, f"joint: {answer.scene or ''}"),

@@ -1,12 +1,14 @@
 """`holistic predict`: a saved model on files and folders."""
 
+import itertools
+import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from tqdm import tqdm
 
-from holistic.datasets.photos import turn_for
+from holistic.datasets.photos import Photo
 from holistic.errors import InputError
 from holistic.parallel import limit_libraries, thread_count, thread_map
 from holistic.pipeline.model import Model
@@ -15,6 +17,20 @@ from holistic.report.naming import given_photos
 from holistic.report.output import Answer, adding_to
 
 _PHOTOS_A_THREAD = 8
+_LARGE_PIXELS = 25_000_000
+
+Read = tuple[Path, Photo | InputError]
+
+
+def _in_turns(photos: Sequence[Read]) -> Iterator[list[Read]]:
+    """Threads share small photos, and the tiles of one large photo at a time."""
+
+    def is_large(pair: Read) -> bool:
+        return isinstance(pair[1], Photo) and math.prod(pair[1].shape) > _LARGE_PIXELS
+
+    for large, group in itertools.groupby(photos, is_large):
+        run = list(group)
+        yield from ([pair] for pair in run) if large else [run]
 
 
 def predict_files(
@@ -33,22 +49,32 @@ def predict_files(
         tqdm(total=len(paths), unit="image", disable=None) as progress,
     ):
 
-        def answer(path: Path) -> Answer | InputError:
+        def answer(path: Path, photo: Photo | InputError) -> Answer | InputError:
+            if isinstance(photo, InputError):
+                return photo
             try:
-                photo = model.read(path)
+                found = model.pipeline(photo, path)
             except InputError as error:
                 return error
-            with turn_for(photo.shape[0] * photo.shape[1]):
-                return output.save(path, photo.image, model.predict(photo))
+            return output.save(path, photo.image, found)
+
+        def read(path: Path) -> Photo | InputError:
+            try:
+                return model.read(path)
+            except InputError as error:
+                return error
 
         step = _PHOTOS_A_THREAD * thread_count()
         for start in range(0, len(paths), step):
-            for result in thread_map(answer, paths[start : start + step]):
-                progress.update()
-                if isinstance(result, InputError):
-                    progress.write(f"Skipped {result}", sys.stderr)
-                    failed += 1
-                else:
-                    output.add(result)
+            batch = paths[start : start + step]
+            photos = list(zip(batch, thread_map(read, batch), strict=True))
+            for group in _in_turns(photos):
+                for result in thread_map(lambda pair: answer(*pair), group):
+                    progress.update()
+                    if isinstance(result, InputError):
+                        progress.write(f"Skipped {result}", sys.stderr)
+                        failed += 1
+                    else:
+                        output.add(result)
     print(f"Labelled {len(paths) - failed} of {len(paths)} images into {out}")
     return not failed

@@ -8,10 +8,12 @@ from typing import Any
 
 from holistic.config.files import overlay, packaged
 from holistic.config.rows import TableRow, cascade_rows, joint_rows
+from holistic.config.scales import measured_thinness, scale_of
 from holistic.config.schema import Config, checked
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.listing import open_dataset
 from holistic.datasets.shards import scored_splits, shard_entries, used_entries
+from holistic.dense.scale import Scale, Thinness
 from holistic.errors import InputError, refuse
 from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.settings import Settings
@@ -45,6 +47,7 @@ class Project:
         self.shards = functools.cache(self._shards)
         self.rows = functools.cache(self._rows)
         self.splits = functools.cache(self._splits)
+        self.thinness = functools.cache(self._thinness)
         refuse("The config cannot be used", self._problems())
 
     def _problems(self) -> Iterator[str]:
@@ -96,6 +99,17 @@ class Project:
         )
         general = {key: value for key, value in self._user.items() if key in Settings.model_fields}
         return Settings(**overlay(preset, FEATURE_SETS[features].defaults, general, own))
+
+    def _thinness(self, name: str) -> Thinness:
+        unused = ("test", "val") if self.validating else ("test",)
+        file = f"{'validation_' * self.validating}thinness.json"
+        cache = self.results / name / file if self._writes else None
+        return measured_thinness(self.catalogue(name), unused, self.options(name), cache)
+
+    def scale(self, name: str, features: str) -> Scale | None:
+        """That of the data set's dense head, if it has one."""
+        always = FEATURE_SETS[features].always_dense
+        return scale_of(self.thinness(name), self.settings(name, features), always)
 
     def used_entries(self, name: str) -> list[Entry]:
         return used_entries(self.catalogue(name).entries, self.config.evaluate_on)

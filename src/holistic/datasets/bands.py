@@ -10,6 +10,7 @@ from PIL import Image
 from holistic.datasets.levels import display_range, to_bytes
 
 _STRIP_PIXELS = 2_000_000
+_HUGE_VALUE = 1e30
 
 
 @dataclass(frozen=True)
@@ -51,39 +52,68 @@ def in_strips(height: int, width: int, strip: Callable[[int, int], Image.Image])
     return rgb
 
 
-def _alpha(bands: Bands, position: int) -> np.ndarray | None:
+def _opaque_level(bands: Bands, position: int) -> int | None:
+    """The value of opaque pixels, if the band at that position is transparency."""
     if bands.extra == "data" or bands.samples.shape[2] <= position:
         return None
-    band = bands.samples[..., position]
+    band, opaque = bands.samples[..., position], 255
     if band.dtype != np.uint8:
         # Writers mark opaque pixels with 1, 255 or the type's maximum.
         opaque = next((top for top in (1, 255) if np.nanmax(band) <= top), 2**16 - 1)
         band = np.vstack([to_bytes(rows, 0, opaque) for rows in np.array_split(band, 64)])
     counts = np.array(Image.fromarray(band).histogram())
-    return band if is_transparency(counts, bands.extra == "alpha") else None
+    return opaque if is_transparency(counts, bands.extra == "alpha") else None
 
 
-def rgb_of_bands(bands: Bands) -> np.ndarray:
-    """The first band, or the first three, on white where the picture is transparent."""
-    colours = bands.samples[..., : 3 if bands.samples.shape[2] >= 3 else 1]
-    alpha = _alpha(bands, colours.shape[2])
-    shown = None if colours.dtype == np.uint8 else display_range(colours, bands.missing)
+class Rendering:
+    """How a picture's samples are shown and measured. It is judged once, on all or part of them."""
 
-    def strip(top: int, bottom: int) -> Image.Image:
-        levels = colours[top:bottom] if shown is None else to_bytes(colours[top:bottom], *shown)
-        planes = [Image.fromarray(levels[..., k % levels.shape[2]]) for k in range(3)]
-        if alpha is None:
-            return Image.merge("RGB", planes)
-        mode = "RGBa" if bands.premultiplied else "RGBA"
-        return on_white(Image.merge(mode, [*planes, Image.fromarray(alpha[top:bottom])]))
+    def __init__(self, bands: Bands) -> None:
+        samples = bands.samples
+        self._colours = 3 if samples.shape[2] >= 3 else 1
+        self._opaque = _opaque_level(bands, self._colours)
+        self._mode = "RGBa" if bands.premultiplied else "RGBA"
+        self._missing = bands.missing
+        is_bytes = samples.dtype == np.uint8
+        colours = samples[..., : self._colours]
+        self._range = None if is_bytes else display_range(colours, bands.missing)
+        is_padding = not samples[..., self._colours :].any()
+        self.band_count = self._colours if self._opaque or is_padding else samples.shape[2]
+        self.shows_all = is_bytes and self.band_count == self._colours
 
-    return in_strips(colours.shape[0], colours.shape[1], strip)
+    def rgb(self, samples: np.ndarray) -> np.ndarray:
+        """The first band, or the first three, on white where the picture is transparent."""
+
+        def strip(top: int, bottom: int) -> Image.Image:
+            levels = samples[top:bottom, :, : self._colours]
+            levels = levels if self._range is None else to_bytes(levels, *self._range)
+            planes = [Image.fromarray(levels[..., k % self._colours]) for k in range(3)]
+            if self._opaque is None:
+                return Image.merge("RGB", planes)
+            alpha = to_bytes(samples[top:bottom, :, self._colours], 0, self._opaque)
+            return on_white(Image.merge(self._mode, [*planes, Image.fromarray(alpha)]))
+
+        return in_strips(samples.shape[0], samples.shape[1], strip)
+
+    def measurements(self, samples: np.ndarray) -> np.ndarray:
+        """The bands other than transparency, in single precision. NaN is no measurement."""
+        own = samples[..., : self.band_count]
+        missing = np.nan if self._missing is None else self._missing
+        with np.errstate(over="ignore"):
+            values = own.astype(np.float32)
+        # Some writers mark a gap with the largest number that they can store.
+        values[~(np.abs(values) < _HUGE_VALUE) | (own == missing)] = np.nan
+        return values
+
+
+def bands_of_picture(picture: Image.Image) -> Bands | None:
+    """Those of a Pillow image of one band with more than 8 bits."""
+    is_deep = picture.mode == "F" or picture.mode.startswith("I")
+    return Bands(np.asarray(picture)[..., None]) if is_deep else None
 
 
 def rgb_of_picture(picture: Image.Image) -> np.ndarray:
-    """As `rgb_of_bands`, for a Pillow image of any mode."""
-    if picture.mode == "F" or picture.mode.startswith("I"):
-        return rgb_of_bands(Bands(np.asarray(picture)[..., None]))
+    """As `Rendering.rgb`, for a Pillow image of 8 bits in any mode."""
     transparent = picture.has_transparency_data
     if picture.mode in ("RGBA", "LA"):
         counts = np.array(picture.histogram()[-256:])

@@ -9,6 +9,7 @@ import numpy as np
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.masks import runs
 from holistic.datasets.names import clean
+from holistic.datasets.photos import MAX_PIXELS
 from holistic.errors import InputError
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample, resize_labels, to_png
@@ -38,6 +39,11 @@ def thumbnail_of(image: np.ndarray) -> np.ndarray:
 
 def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, Check]:
     photo = catalogue.load(entry, side)
+    if photo.shape[0] * photo.shape[1] > MAX_PIXELS:
+        raise InputError(
+            f"{entry.files['image']}: has more than {MAX_PIXELS:,} pixels, the limit for a photo "
+            "with labels; cut it into parts"
+        )
     labels, shape = catalogue.annotate(entry, photo), photo.image.shape[:2]
     mask, depth, pixels = labels.mask, labels.depth, None
     if mask is not None:
@@ -56,6 +62,7 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
         event=labels.event or entry.scene,
         saliency_png=None if labels.saliency is None else to_png(labels.saliency * np.uint8(255)),
         depth=None if depth is None else np.where(np.isfinite(depth) & (depth > 0), depth, 0),
+        layout=photo.layout,
     )
     thumbnail = thumbnail_of(photo.image)
     return sample, Check(entry.id, None, thumbnail, pixels, sample.scene, sample.event)

@@ -40,10 +40,10 @@ def _per_class(
     return Measure(task, *row, metric, class_mean(values), dict(zip(names, values.T, strict=True)))
 
 
-def segmentation_measures(
-    row: RowKey, confusions: Sequence[np.ndarray], names: Sequence[str], weights: np.ndarray
-) -> Iterator[Measure]:
-    """A class that no scored image shows has no figure, and is left out of the means."""
+def _pixel_counts(
+    confusions: Sequence[np.ndarray], classes: int, weights: np.ndarray
+) -> np.ndarray:
+    """Each class's right, true and predicted pixels under each weighting."""
     counts = np.zeros((3, len(confusions), VOID + 1))
     for image, confusion in enumerate(confusions):
         true, predicted, pixels = confusion.T
@@ -51,11 +51,23 @@ def segmentation_measures(
             [(true, pixels * (true == predicted)), (true, pixels), (predicted, pixels)]
         ):
             counts[kind, image] = np.bincount(label, count, VOID + 1)
-    right, shown, claimed = weights @ counts[..., : len(names)]
+    return weights @ counts[..., :classes]
+
+
+def _overlap_measure(row: RowKey, metric: str, names: Sequence[str], counts: np.ndarray) -> Measure:
+    right, shown, claimed = counts
+    union = (shown + claimed - right) * (shown > 0)
+    return _per_class("segmentation", row, metric, names, 100 * ratio(right, union))
+
+
+def segmentation_measures(
+    row: RowKey, confusions: Sequence[np.ndarray], names: Sequence[str], weights: np.ndarray
+) -> Iterator[Measure]:
+    """A class that no scored image shows has no figure, and is left out of the means."""
+    right, shown, _ = counts = _pixel_counts(confusions, len(names), weights)
     yield _per_class("segmentation", row, "average", names, 100 * ratio(right, shown))
     yield Measure("segmentation", *row, "global", 100 * ratio(right.sum(axis=1), shown.sum(axis=1)))
-    union = (shown + claimed - right) * (shown > 0)
-    yield _per_class("segmentation", row, "mean_iou", names, 100 * ratio(right, union))
+    yield _overlap_measure(row, "mean_iou", names, counts)
 
 
 def accuracy_measure(
@@ -159,7 +171,11 @@ def _measures(
         if "segmentation" in tasks and (
             confusions := [o.confusion for o in own if o.confusion is not None]
         ):
-            yield from segmentation_measures(row, confusions, [c.name for c in classes], weights)
+            names = [category.name for category in classes]
+            yield from segmentation_measures(row, confusions, names, weights)
+            boundaries = [o.boundary for o in own if o.boundary is not None]
+            counts = _pixel_counts(boundaries, len(names), weights)
+            yield _overlap_measure(row, "boundary_iou", names, counts)
         if "scene" in tasks and any(o.scene for o in own):
             yield accuracy_measure(
                 "scene", row, [o.true_scene for o in own], [o.scene for o in own], weights

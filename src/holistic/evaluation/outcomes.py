@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from holistic.boxes import match
 from holistic.sample import VOID, Sample
 from holistic.segments.enlarging import enlarge
 from holistic.segments.pooling import count_pairs
+
+_BOUNDARY_SHARE = 0.02
 
 RowKey = tuple[str, str | None]
 """A table row's method and variant."""
@@ -40,7 +43,8 @@ class Outcome:
 
     `confusion` has rows of (true class, predicted class, pixels), at the photo's full size. `scene`
     is its answer for `true_scene`. `ranked` holds all boxes by the method's own score, and `chosen`
-    those that it switched on, by the detector's score.
+    those that it switched on, by the detector's score. `boundary` is as `confusion`, for the pixels
+    near the outlines of either; class 255 stands for one that is far from them.
     """
 
     id: str
@@ -51,13 +55,31 @@ class Outcome:
     scene: str | None = None
     ranked: BoxOutcome | None = None
     chosen: BoxOutcome | None = None
+    boundary: np.ndarray | None = None
 
 
-def confusion_rows(labels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Void truth is left out. A void prediction is wrong."""
-    counts = count_pairs(enlarge(labels, mask.shape), mask, VOID + 1, VOID).T
+def _pair_rows(first: np.ndarray, second: np.ndarray, columns: int) -> np.ndarray:
+    counts = count_pairs(second, first, VOID + 1, columns).T
     true, predicted = np.nonzero(counts)
     return np.column_stack([true, predicted, counts[true, predicted]])
+
+
+def _near_outlines(labels: np.ndarray, reach: int) -> np.ndarray:
+    """The labels, with `VOID` wherever all within `reach` is of one class and in the picture."""
+    square = np.ones((2 * reach + 1,) * 2, np.uint8)
+    highest = cv2.dilate(labels, square, borderValue=VOID)
+    return np.where(cv2.erode(labels, square) == highest, np.uint8(VOID), labels)
+
+
+def pixel_outcome(name: str, row: RowKey, labels: np.ndarray, mask: np.ndarray) -> Outcome:
+    """Void truth is left out. A void prediction is wrong.
+
+    Boundary IoU (Cheng et al., 2021) counts the pixels within 2% of the diagonal of an outline.
+    """
+    labels = np.where(mask == VOID, mask, enlarge(labels, mask.shape))
+    reach = max(1, round(_BOUNDARY_SHARE * np.hypot(*mask.shape)))
+    boundary = _pair_rows(_near_outlines(mask, reach), _near_outlines(labels, reach), VOID + 1)
+    return Outcome(name, *row, _pair_rows(mask, labels, VOID), boundary=boundary)
 
 
 def box_outcome(

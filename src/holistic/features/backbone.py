@@ -1,4 +1,4 @@
-"""A frozen vision transformer. This is the only module that imports torch."""
+"""A frozen vision transformer."""
 
 import contextlib
 import inspect
@@ -19,6 +19,7 @@ from holistic.features.patches import Patches
 from holistic.parallel import thread_map
 
 _GPU_BATCH = 16
+_EARLIER_DEPTHS = (5 / 12, 9 / 12)
 _IMAGENET = {"image_mean": [0.485, 0.456, 0.406], "image_std": [0.229, 0.224, 0.225]}
 _BFLOAT16_CAPABILITY = (8, 0)
 """Older cards, such as the T4 and V100, only emulate bfloat16."""
@@ -75,6 +76,13 @@ def _load(folder: str | Path) -> Any:
     return model
 
 
+def _earlier_tokens(layers: Sequence[Any]) -> np.ndarray:
+    """The mean of some middle layers' outputs, each token normalised. `layers[0]` is the input."""
+    chosen = [layers[round(share * (len(layers) - 1))].float() for share in _EARLIER_DEPTHS]
+    normalised = [torch.nn.functional.layer_norm(layer, layer.shape[-1:]) for layer in chosen]
+    return torch.stack(normalised).mean(dim=0).cpu().numpy()
+
+
 class Backbone:
     """A model in a local folder, in Hugging Face's layout with safetensors weights.
 
@@ -96,7 +104,8 @@ class Backbone:
             self._mean = 255 * np.array(colours["image_mean"], np.float32)
             self._spread = 255 * np.array(colours["image_std"], np.float32)
             resizable = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
-            self._options = {"interpolate_pos_encoding": True} if resizable else {}
+            self._options = {"output_hidden_states": True}
+            self._options |= {"interpolate_pos_encoding": True} if resizable else {}
             with self._turn:
                 self._model = model.eval().to(self._device, self._type)
         except (OSError, ValueError, AttributeError, TypeError, SafetensorError) as error:
@@ -121,6 +130,7 @@ class Backbone:
             with self._turn, torch.inference_mode():
                 output = self._model(pixels.to(self._device, self._type), **self._options)
                 tokens = output.last_hidden_state.float().cpu().numpy()
+                earlier = _earlier_tokens(output.hidden_states)
         except ValueError as error:  # Such as a model that takes only one size.
             raise InputError(f"{self._folder}: cannot read an image of {size} ({error})") from None
         cells = grid[0] * grid[1]
@@ -132,8 +142,10 @@ class Backbone:
         # Any class token comes first and the patches last; register tokens may lie between.
         summaries = tokens[:, 0] if tokens.shape[1] > cells else tokens.mean(axis=1)
         return [
-            Patches.quantised(own[-cells:].reshape(*grid, -1), summary)
-            for own, summary in zip(tokens, summaries, strict=True)
+            Patches.quantised(
+                own[-cells:].reshape(*grid, -1), summary, middle[-cells:].reshape(*grid, -1)
+            )
+            for own, summary, middle in zip(tokens, summaries, earlier, strict=True)
         ]
 
     def __call__(

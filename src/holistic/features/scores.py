@@ -7,8 +7,8 @@ import numpy as np
 from holistic.features.grid import resize
 from holistic.learners.linear import log_softmax
 
-_STEP = 0.05
-_PROBABILITY = np.exp(-_STEP * np.arange(256, dtype=np.float32))
+STEP = 0.05
+_PROBABILITY = np.exp(-STEP * np.arange(256, dtype=np.float32))
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class PixelScores:
     @classmethod
     def from_logits(cls, logits: np.ndarray) -> "PixelScores":
         """From scores (rows, columns, classes), through a softmax."""
-        return cls(np.minimum(0.5 - log_softmax(logits) / _STEP, 255).astype(np.uint8))
+        return cls(np.minimum(0.5 - log_softmax(logits) / STEP, 255).astype(np.uint8))
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -30,10 +30,5 @@ class PixelScores:
     def log_probabilities(self, classes: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         """Those of some classes at each pixel of an image, (classes, height, width)."""
         return np.stack(
-            [resize(self.negative_log[..., k] * np.float32(-_STEP), shape) for k in classes]
+            [resize(self.negative_log[..., k] * np.float32(-STEP), shape) for k in classes]
         )
-
-    def labels(self, shape: tuple[int, ...]) -> np.ndarray:
-        """The best class at each pixel."""
-        contenders = np.unique(self.negative_log.argmin(axis=2)).astype(np.uint8)
-        return contenders[self.log_probabilities(contenders, shape).argmax(axis=0)]

@@ -13,7 +13,7 @@ from holistic.jobs.recipes import Recipe
 from holistic.store.fingerprint import folder_fingerprint
 from holistic.store.parquet import read_metadata
 
-_DAY = 86400
+_STARTED = time.time() - 1
 
 
 def is_outdated(path: Path, recipe: Recipe) -> bool:
@@ -29,7 +29,13 @@ def is_outdated(path: Path, recipe: Recipe) -> bool:
     return recorded.get("recipe") != recipe.digest
 
 
-def backdate(path: Path) -> None:
-    """Snakemake redoes only what is older than its inputs, and a copied file may be dated ahead."""
-    if path.stat().st_mtime > time.time():
-        os.utime(path, (time.time() - _DAY,) * 2)
+def backdate(seen: Path, results: Path) -> None:
+    """If the file `seen` is dated ahead, as copies can be, give all such results one past date.
+
+    Snakemake redoes only what is older than its inputs, and refuses outputs that are.
+    """
+    now = time.time()
+    if seen.exists() and seen.stat().st_mtime > now:
+        for path in results.rglob("*"):
+            if not path.is_symlink() and path.stat().st_mtime > now:
+                os.utime(path, (_STARTED, _STARTED))

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from holistic import progress
 from holistic.errors import InputError
-from holistic.folds import Role, members
+from holistic.folds import Role
 from holistic.jobs.events import announce, job_name
 from holistic.parallel import limit_libraries
 from holistic.sample import Category
@@ -152,7 +152,8 @@ class Job:
         return self.records(name, kind)[-1]
 
     def optional(self, name: str, kind: type[Record]) -> Record | None:
-        return self.record(name, kind) if self.paths(name) else None
+        """As `record`, of a file that may be empty or not be an input."""
+        return next(reversed(self.records(name, kind)), None)
 
     @functools.cached_property
     def classes(self) -> list[Category]:
@@ -172,9 +173,6 @@ class Job:
     def ids(self, name: str) -> list[list[str]]:
         """The images of each file."""
         return [parquet.read_arrow(path, ["id"])["id"].to_pylist() for path in self.paths(name)]
-
-    def scored(self, name: str, kind: type[Record]) -> dict[str, Record]:
-        return self.images(name, kind, members(self.roles, "test"))
 
     def write(self, name: str, *records: Any) -> None:
         with self._on_files():

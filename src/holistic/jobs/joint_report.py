@@ -8,7 +8,6 @@ from holistic.datasets.labels import ImageLabels
 from holistic.evaluation.measures import joint_tables, of_best_model, unscored
 from holistic.evaluation.methods import Labelling
 from holistic.evaluation.outcomes import Outcome
-from holistic.features.scores import PixelScores
 from holistic.folds import members
 from holistic.jobs.reports import ReportJob
 from holistic.joint.cooccurrence import SceneTable
@@ -35,7 +34,7 @@ class JointReportJob(ReportJob):
         confusion_figure(self.output.confusion, self._tables["confusion"], self.classes)
         best, worst = best_and_worst(of_best_model(self._outcomes))
         samples = self.images("samples", Sample, best + worst)
-        pixels = self.images("pixel_scores", PixelScores, samples)
+        pixels = self.images("pixel_labellings", Labelling, samples)
         evidence = self.images("evidence", Evidence, samples)
         joint = self.images("labellings", Labelling, samples)
         # A fold's classifier knows only the scenes of its own training photos.

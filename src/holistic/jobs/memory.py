@@ -6,8 +6,6 @@ The formulas bound the peaks that jobs log; `benchmarks/run.py memory` compares 
 import contextlib
 import functools
 import math
-import platform
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +17,7 @@ from holistic.errors import InputError
 from holistic.folds import FOLDS
 from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.pipeline.roles import ENOUGH_OBJECTS
+from holistic.pipeline.tiles import MOST_BYTES, PIXELS_AT_ONCE
 from holistic.sample import object_positions
 
 _USABLE_SHARE = 0.9
@@ -42,11 +41,6 @@ def machine_megabytes() -> int:
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()))
     return int(_USABLE_SHARE * min(limits) / 2**20)
-
-
-def has_accelerator() -> bool:
-    """Whether the backbone would run on a GPU here. Asking torch would take seconds."""
-    return bool(shutil.which("nvidia-smi")) or platform.platform().startswith("macOS")
 
 
 @dataclass(frozen=True)
@@ -86,7 +80,7 @@ class Needs:
         """A sample with its description: PNG files, and a byte for each of a backbone's numbers."""
         megapixels = self._megapixels(name) or _GENERATED_MEGAPIXELS
         working = min(self._project.settings(name, features).side ** 2 / 1e6, megapixels)
-        patches = 0.4 * (self._project.config.backbone_side / 448) ** 2
+        patches = 0.8 * (self._project.config.backbone_side / 448) ** 2
         return 1.7 * working + 0.02 * megapixels + patches * FEATURE_SETS[features].has_backbone
 
     def _observation(self, name: str, features: str) -> float:
@@ -94,6 +88,21 @@ class Needs:
         megapixels = self._project.settings(name, features).side ** 2 / 1e6
         classes = len(self._project.catalogue(name).classes)
         return 0.25 + 2 * megapixels + classes * (megapixels / 16 + 0.004)
+
+    def _tiles(self, name: str, features: str) -> float:
+        """The largest photo at the dense head's scale, with its patches and any bands."""
+        project = self._project
+        if not (scale := project.scale(name, features)):
+            return 0
+        megapixels = self._megapixels(name) or _GENERATED_MEGAPIXELS
+        working = min((scale.side or 1e9) ** 2 / 1e6, (scale.factor or 1) ** 2 * megapixels)
+        deep = FEATURE_SETS[features].has_backbone
+        return working * (5 + 8 * deep + 30 * project.thinness(name).has_bands)
+
+    def _decoding(self, name: str, features: str) -> float:
+        """A thread that holds a photo's tiles, a tile's logits, and labels at full size."""
+        classes = len(self._project.catalogue(name).classes)
+        return _THREAD + self._tiles(name, features) + 8 * classes + 14 * self._megapixels(name)
 
     def _count(self, name: str, *parts: str | None) -> int:
         return sum(entry.split in parts for entry in self._project.used_entries(name))
@@ -130,7 +139,9 @@ class Needs:
         footprint = FEATURE_SETS[features].footprint
         photos = len(self._project.shards(name, features).get(shard, []))
         each = footprint.describer_thread + 30 * self._megapixels(name)
-        return Need(footprint.describer + 3 * photos * self._photo(name, features), each, 8)
+        at_once = min(photos, max(1, PIXELS_AT_ONCE / 1e6 / (self._megapixels(name) or 1)))
+        held = 3 * photos * self._photo(name, features) + at_once * self._tiles(name, features)
+        return Need(footprint.describer + held, each, 8)
 
     def fit_evidence(self, name: str, features: str) -> Need:
         """Each thread fits a fold. The pixel and region classifiers end before detectors start."""
@@ -139,6 +150,8 @@ class Needs:
         photos = self._training(name) + self._boxed(name, objects)
         held = photos * self._photo(name, features)
         held += self._training(name) * self._observation(name, features)
+        tiles = self._tiles(name, features)
+        held += tiles + min(self._training(name) * tiles, MOST_BYTES / 1e6)
         filled = min(1, photos / _FULL_SAMPLE)
         classifier = footprint.classifier_thread * filled
         each = max(classifier, self._detectors(features, objects, photos))
@@ -147,7 +160,7 @@ class Needs:
 
     def observe(self, name: str, features: str) -> Need:
         photo = self._photo(name, features) + 2 * self._observation(name, features)
-        return Need(_PROCESS + self._scored(name) * photo, _THREAD + 10 * self._megapixels(name), 8)
+        return Need(_PROCESS + self._scored(name) * photo, self._decoding(name, features), 8)
 
     def fit_joint(self, name: str, features: str) -> Need:
         graph = 0.04 * len(self._project.catalogue(name).classes)

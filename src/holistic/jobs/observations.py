@@ -7,7 +7,9 @@ from holistic.jobs.job import Job
 from holistic.pipeline.describe import Described
 from holistic.pipeline.feature_sets import FEATURE_SETS, FeatureSet
 from holistic.pipeline.stages import Observation
+from holistic.pipeline.tiles import Tile
 from holistic.sample import Sample
+from holistic.store.parquet import stream_reader
 
 _ATTRIBUTES = {
     "pixel_scores": "pixels",
@@ -26,7 +28,9 @@ class ObservingJob(Job):
 
     def described(self, names: Collection[str]) -> Described:
         return Described(
-            self.images("samples", Sample, names), self.images("patches", Description, names)
+            self.images("samples", Sample, names),
+            self.images("patches", Description, names),
+            stream_reader(self.paths("tiles"), Tile),
         )
 
     def write_observations(self, observations: Mapping[str, Observation]) -> None:

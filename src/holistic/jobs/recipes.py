@@ -74,7 +74,14 @@ class Recipes:
         }
 
     def _shard(
-        self, script: str, name: str, features: str, shard: str, method: str, side_key: str
+        self,
+        script: str,
+        name: str,
+        features: str,
+        shard: str,
+        method: str,
+        side_key: str,
+        **more: Any,
     ) -> Recipe:
         """Split files change no sample, so they are not part of it."""
         project, settings = self._project, self._project.settings(name, features)
@@ -92,6 +99,7 @@ class Recipes:
             shard_size=settings.shard_size,
             evaluate_on=project.config.evaluate_on,
             backbone_side=getattr(project.config, side_key) if has_backbone else None,
+            **more,
         )
 
     def download(self, dataset: str) -> Recipe:
@@ -112,13 +120,21 @@ class Recipes:
         return _recipe("classes", classes=[dataclasses.asdict(category) for category in classes])
 
     def describe(self, name: str, features: str, shard: str) -> Recipe:
-        return self._shard("describe", name, features, shard, "describe", "backbone_side")
+        scale = self._scale(name, features)
+        return self._shard(
+            "describe", name, features, shard, "describe", "backbone_side", scale=scale
+        )
+
+    def _scale(self, name: str, features: str) -> dict[str, Any] | None:
+        scale = self._project.scale(name, features)
+        return dataclasses.asdict(scale) if scale else None
 
     def _described(self, name: str, features: str) -> list[Recipe]:
         return [self.describe(name, features, s) for s in self._project.shards(name, features)]
 
     def fit_evidence(self, name: str, features: str) -> Recipe:
         settings = self._own(name, features, EvidenceSettings)
+        settings["scale"] = self._scale(name, features)
         settings["stages"] = code_of(FEATURE_SETS[features], "stages")
         return _recipe(
             "fit_evidence", self._described(name, features), **self._listing(name), **settings

@@ -9,6 +9,7 @@ from holistic.boxes import match, overlap
 from holistic.detection.detections import PROPOSAL_MARGIN, Detections
 from holistic.detection.rescoring import Rescorer, gather_candidates
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
+from holistic.joint.shift import PixelSample
 from holistic.sample import Sample
 from holistic.segments.regions import Regions
 from holistic.unaries.unary import Unary
@@ -87,13 +88,15 @@ class Truth:
     """A training image's labels, as the CRF's variables would have them.
 
     Each segment's `class_areas` as shares of the image, and the `scene` (-1 if unknown). For each
-    box variable, its best `overlap` with an object, and `hit` (-1 on a difficult object).
+    box variable, its best `overlap` with an object, and `hit` (-1 on a difficult object). It has a
+    sample of `pixels` if their probabilities came from a model that did not see it.
     """
 
     class_areas: np.ndarray
     scene: int
     overlap: np.ndarray
     hit: np.ndarray
+    pixels: PixelSample | None = None
 
 
 def gather_truth(sample: Sample, scenes: list[str], regions: Regions, evidence: Evidence) -> Truth:

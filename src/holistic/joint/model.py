@@ -7,14 +7,12 @@ import numpy as np
 
 from holistic.crf.beliefs import marginals
 from holistic.crf.search import solve
-from holistic.features.scores import PixelScores
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.joint.potentials import Structure, build_graph
-from holistic.joint.refinement import refine
+from holistic.joint.shift import Shift
 from holistic.joint.weights import Weights
 from holistic.learners.linear import Linear, sigmoid, softmax
-from holistic.segments.regions import Regions
 
 _SEARCH_NODES = 2000
 _SWEEPS = 60
@@ -40,6 +38,7 @@ class States:
     presence_inputs: np.ndarray
     scene_inputs: np.ndarray
     box_inputs: np.ndarray
+    segment_beliefs: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -61,6 +60,7 @@ class Answer:
     scene_probability: np.ndarray
     on: np.ndarray
     box_probability: np.ndarray
+    segment_beliefs: np.ndarray
 
 
 def _logits(beliefs: np.ndarray, handles: np.ndarray) -> np.ndarray:
@@ -107,6 +107,9 @@ class Crf:
             area**_AREA_POWER,
         ]
         rows = evidence.variable[nodes.box_rows]
+        segment_beliefs = beliefs[nodes.segment]
+        if self.decode == "map":
+            segment_beliefs = np.eye(evidence.unary.shape[1])[segment]
         return States(
             segment,
             present > 0,
@@ -116,6 +119,7 @@ class Crf:
             np.column_stack(presence),
             np.log(beliefs[nodes.scene] + _LEAST_SCENE_BELIEF),
             np.column_stack([_logits(beliefs, nodes.box), on, evidence.supported[rows]]),
+            segment_beliefs,
         )
 
 
@@ -123,7 +127,8 @@ class Crf:
 class JointModel:
     """The `crf`, its presence `tree` and scene `table`, and its probabilities' `calibration`.
 
-    `loyalty` is how firmly pixels keep their segment's label when they are refined.
+    Its beliefs `shift` the pixels' probabilities. Without one, pixels take their segment's label,
+    and `loyalty` is how firmly they keep it when they are refined.
     """
 
     crf: Crf
@@ -131,13 +136,7 @@ class JointModel:
     table: SceneTable
     calibration: Calibration
     loyalty: float | None
-
-    def decode(
-        self, image: np.ndarray, pixels: PixelScores, regions: Regions, evidence: Evidence
-    ) -> tuple[np.ndarray, Answer]:
-        """Each pixel's class position, (height, width) as `image` is, and the answer behind it."""
-        answer = self.infer(evidence)
-        return refine(image, answer.segment[regions.segment], pixels, self.loyalty), answer
+    shift: Shift | None = None
 
     def infer(self, evidence: Evidence) -> Answer:
         """The state of each variable, with calibrated probabilities."""
@@ -159,4 +158,5 @@ class JointModel:
             softmax(self.calibration.scene * states.scene_inputs).ravel(),
             on,
             box_probability,
+            states.segment_beliefs,
         )

@@ -12,6 +12,7 @@ from holistic.joint.evidence import TrainingSet
 from holistic.joint.loss import holistic_example
 from holistic.joint.model import Calibration, Crf, JointModel
 from holistic.joint.potentials import Structure, build_graph
+from holistic.joint.shift import Shift, choose_shift, thick_classes
 from holistic.joint.weights import Weights
 from holistic.learners.linear import fit_logistic, log_softmax
 from holistic.parallel import tracked_map
@@ -86,6 +87,15 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     )
 
 
+def _shift(crf: Crf, data: TrainingSet) -> Shift:
+    held = {index: truth.pixels for index, truth in enumerate(data.truth) if truth.pixels}
+    states = tracked_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), held)
+    moved = thick_classes([truth.class_areas for truth in data.truth])
+    shift = choose_shift(list(held.values()), [state.segment_beliefs for state in states], moved)
+    log.info("On %d held-out photos: %s", len(held), shift)
+    return shift
+
+
 def holistic_examples(
     data: TrainingSet, structure: Structure, settings: JointSettings
 ) -> list[Example]:
@@ -131,7 +141,10 @@ def fit_joint(
     """The fourth phase: learn the CRF's weights and calibrate its beliefs on held-out evidence."""
     with progress.step(0.7, "learning the CRF"):
         crf, learned = train_crf(data, classes, settings)
-    with progress.step(0.3, "calibrating the CRF"):
+    with progress.step(0.15, "calibrating the CRF"):
         calibration = _calibrate(crf, data)
-    model = JointModel(crf, data.trees[ALL], data.tables[ALL], calibration, settings.loyalty)
-    return model, learned
+    parts = crf, data.trees[ALL], data.tables[ALL], calibration
+    if settings.loyalty != "auto":
+        return JointModel(*parts, settings.loyalty), learned
+    with progress.step(0.15, "weighing the CRF"):
+        return JointModel(*parts, None, _shift(crf, data)), learned

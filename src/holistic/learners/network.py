@@ -76,18 +76,16 @@ def backpropagate(
     return gradients
 
 
-class _Adam:
-    """Adam (Kingma and Ba) with decoupled weight decay. The rate rises, then falls linearly."""
+class Adam:
+    """Adam (Kingma and Ba) with decoupled weight `decay`. It changes the parameters in place."""
 
-    def __init__(self, parameters: list[np.ndarray], schedule: Schedule) -> None:
+    def __init__(self, parameters: list[np.ndarray], decay: float) -> None:
         self._parameters = parameters
-        self._schedule = schedule
+        self._decay = decay
         self._first_moments = [np.zeros_like(array) for array in parameters]
         self._second_moments = [np.zeros_like(array) for array in parameters]
 
-    def update(self, step: int, gradients: list[np.ndarray]) -> None:
-        schedule = self._schedule
-        rate = schedule.rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
+    def update(self, step: int, rate: float, gradients: list[np.ndarray]) -> None:
         first_bias = 1 - (1 - _FIRST_MOMENT_RATE) ** (step + 1)
         second_bias = 1 - (1 - _SECOND_MOMENT_RATE) ** (step + 1)
         corrected_rate = rate * second_bias**0.5 / first_bias
@@ -97,7 +95,7 @@ class _Adam:
             first += _FIRST_MOMENT_RATE * (gradient - first)
             second += _SECOND_MOMENT_RATE * (gradient * gradient + _LEAST_SECOND_MOMENT - second)
             if array.ndim == 2:  # Biases do not decay.
-                array *= 1 - rate * schedule.decay
+                array *= 1 - rate * self._decay
             array -= corrected_rate * first / np.sqrt(second)
 
 
@@ -122,7 +120,8 @@ def fit_network(
         for a, b in itertools.pairwise(widths)
     ]
     layers[-1].weights[:] = 0
-    adam = _Adam([array for layer in layers for array in (layer.weights, layer.bias)], schedule)
+    parameters = [array for layer in layers for array in (layer.weights, layer.bias)]
+    adam = Adam(parameters, schedule.decay)
     keep = 1 - schedule.dropout
     kept = rng.random((_MASK_BATCHES * _BATCH, widths[0])) < keep
     masks = kept.astype(np.float32) / (keep * spread)
@@ -130,5 +129,6 @@ def fit_network(
         rows = rng.integers(len(inputs), size=_BATCH)
         start = rng.integers((_MASK_BATCHES - 1) * _BATCH)
         batch = (inputs[rows] - mean) * masks[start : start + _BATCH]
-        adam.update(step, backpropagate(layers, batch, rows, loss_gradient))
+        rate = schedule.rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)
+        adam.update(step, rate, backpropagate(layers, batch, rows, loss_gradient))
     return Network([layers[0].after(mean, spread), *layers[1:]])

@@ -4,5 +4,5 @@
 2. `evidence.fit_evidence`: fit each stage by fold, and observe the training photos held out.
 3. `evidence.observe`: run the fitted stages on other photos.
 4. `joint.training.fit_joint`: learn the CRF from the held-out evidence.
-5. `evaluation.methods`: score it.
+5. `scoring`: score it.
 """

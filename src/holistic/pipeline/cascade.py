@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import decode_scores
-from holistic.datasets.photos import Photo
+from holistic.datasets.photos import Photo, PhotoSource
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.prediction import Prediction
 from holistic.sample import Category
@@ -51,7 +51,7 @@ class CascadePipeline:
             "links": {s.target: [link.task for link in s.links if not link.raw] for s in stacks}
         }
 
-    def __call__(self, photo: Photo) -> Prediction:
+    def __call__(self, photo: Photo, source: PhotoSource) -> Prediction:
         image, counter = photo.image, self.saved.counter
         (features,) = self.features.describe_tasks([image])
         inputs = self.features.task_inputs()(

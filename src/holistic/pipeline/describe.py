@@ -17,6 +17,7 @@ from holistic.datasets.photos import Photo
 from holistic.features.patches import Description
 from holistic.parallel import thread_count, thread_map
 from holistic.pipeline.feature_sets import FeatureSet, code_of
+from holistic.pipeline.tiles import Tile
 from holistic.progress import track
 from holistic.sample import Sample
 from holistic.store.cache import PhotoCache
@@ -32,10 +33,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Described:
-    """Some photos' samples and descriptions, by id."""
+    """Some photos' samples and descriptions by id, and a function that fetches one's `tiles`."""
 
     samples: Mapping[str, Sample]
     descriptions: Mapping[str, Description]
+    tiles: Callable[[str], Sequence[Tile]] = lambda name: []
 
 
 def _batches(items: Sequence[Item]) -> list[Sequence[Item]]:

@@ -5,7 +5,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,18 @@ import numpy as np
 from holistic import progress
 from holistic.datasets.ingest import Check
 from holistic.datasets.labels import ImageLabels
+from holistic.dense.scale import Scale
 from holistic.detection.rescoring import Rescorer, fit_rescorers, gather_candidates
 from holistic.features.patches import Description
 from holistic.folds import ALL, Role, cross_fit, members
 from holistic.joint.cooccurrence import chow_liu, scene_table
 from holistic.joint.evidence import TrainingSet, gather_evidence, gather_truth
+from holistic.joint.shift import PixelSample
 from holistic.parallel import thread_map, tracked_map
 from holistic.pipeline.describe import Described
+from holistic.pipeline.detail import fit_dense
 from holistic.pipeline.feature_sets import FeatureSet
+from holistic.pipeline.pixels import Dense
 from holistic.pipeline.stages import Observation, Photos, Stage, Training, for_every_fold
 from holistic.sample import Category, Sample, object_positions
 from holistic.scenes.classifier import SceneClassifier, fit_scene_classifiers
@@ -31,6 +35,7 @@ from holistic.settings import EvidenceSettings
 
 _FITTING_SHARE = 0.75
 """Of a stage's time; the rest goes to applying it."""
+_DENSE_EFFORT = 200
 
 
 def _fit_segmenter(training: Training) -> list[Segmenter]:
@@ -127,9 +132,10 @@ def observe_photos(features: FeatureSet, models: Any, photos: Described) -> dict
 
 @dataclass(frozen=True)
 class FittedEvidence:
-    """The stages' `models`, fitted on all training photos, and what they made of each held out."""
+    """The stages' `models` and any `dense` head, and what they made of each photo held out."""
 
     models: Any
+    dense: Dense | None
     observations: dict[str, Observation]
     training_set: TrainingSet
 
@@ -140,12 +146,13 @@ def _apply_held_out(stage: Stage, models: Sequence[Any], pair: tuple[Observation
     photo.scratch.clear()
 
 
-def _training_set(training: Training) -> TrainingSet:
+def _training_set(training: Training, pixels: Mapping[int, PixelSample]) -> TrainingSet:
     photos, labels = training.masked, training.labels
     truth = thread_map(
         lambda pair: gather_truth(pair[0], labels.scenes, pair[1].regions, pair[1].evidence),
         zip(photos.samples, photos.observations, strict=True),
     )
+    truth = [replace(own, pixels=pixels.get(index)) for index, own in enumerate(truth)]
     variables = np.flatnonzero([not category.is_background for category in training.classes])
     trees = cross_fit(lambda kept: chow_liu(labels.present[kept], variables), photos.fold)
     tables = cross_fit(
@@ -163,10 +170,12 @@ def fit_evidence(
     checks: Mapping[str, Check],
     photos: Described,
     settings: EvidenceSettings,
+    scale: Scale | None,
 ) -> FittedEvidence:
     """Fit each stage on the outputs that the earlier ones gave for photos that they did not see.
 
-    `photos` are the `needed_photos` of the split whose `roles` are given.
+    `photos` are the `needed_photos` of the split whose `roles` are given. With a `scale`, a dense
+    head is trained last.
     """
     needed = list(photos.samples)
     seen = {name: Observation(photos.samples[name], photos.descriptions[name]) for name in needed}
@@ -181,8 +190,10 @@ def fit_evidence(
     labels = ImageLabels.of([checks[name] for name in masked])
     training = Training(classes, gathered(masked), labels, gathered(needed), settings)
     stages, fitted = stages_of(features), {}
+    dense_effort = _DENSE_EFFORT if scale else 1
+    effort = dense_effort + sum(stage.effort for stage in stages)
     for stage in stages:
-        with progress.step(stage.effort / sum(each.effort for each in stages), stage.title):
+        with progress.step(stage.effort / effort, stage.title):
             with progress.step(_FITTING_SHARE):
                 models = stage.fit(training)
             with progress.step(1 - _FITTING_SHARE):
@@ -190,5 +201,8 @@ def fit_evidence(
                 tracked_map(functools.partial(_apply_held_out, stage, models), pairs)
         if stage.name:
             fitted[stage.name] = models[ALL]
+    with progress.step(dense_effort / effort, "dense head" if scale else "held-out pixels"):
+        dense, pixels = fit_dense(training, photos.tiles, scale, features.head_pass())
     observations = {name: seen[name] for name in masked}
-    return FittedEvidence(features.stages().models(**fitted), observations, _training_set(training))
+    record = features.stages().models(**fitted)
+    return FittedEvidence(record, dense, observations, _training_set(training, pixels))

@@ -18,10 +18,11 @@ import numpy as np
 from holistic.datasets.weights import BackboneFiles
 from holistic.errors import InputError
 from holistic.features.patches import Description
-from holistic.parallel import thread_map
+from holistic.parallel import has_accelerator, thread_map
 from holistic.store.fingerprint import PACKAGE, code_fingerprint
 
 if TYPE_CHECKING:
+    from holistic.dense.head import Pass
     from holistic.features.backbone import Backbone
     from holistic.pipeline.stages import OwnStages
     from holistic.tasks.features import TaskFeatures
@@ -53,6 +54,7 @@ class FeatureSet(Protocol):
 
     `defaults` replace the general ones. `backbone` is None unless the set `has_backbone`, and
     `backbone_side` is its input's size. With `counts_objects`, the event module uses detectors.
+    Unless it is `always_dense`, it gets a dense head only for thin labels or deep bands.
     `code` names the module that each method imports, for the recipes of the jobs that call it.
     """
 
@@ -64,6 +66,7 @@ class FeatureSet(Protocol):
     advice: ClassVar[str | None]
     has_backbone: ClassVar[bool]
     counts_objects: ClassVar[bool]
+    always_dense: ClassVar[bool]
     backbone: BackboneFiles | None
     backbone_side: int | None
 
@@ -78,6 +81,13 @@ class FeatureSet(Protocol):
 
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         """What the joint model's stages need of each RGB image, besides its pixels."""
+
+    def describe_tile(self, image: np.ndarray) -> Description:
+        """As `describe`, for part of a photo, which is not resized."""
+
+    @staticmethod
+    def head_pass() -> Pass:
+        """What computes the dense head's gradients."""
 
     def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
         """The features of a cascade's tasks, for each RGB image."""
@@ -96,6 +106,7 @@ class Classic:
     defaults: ClassVar[Mapping[str, Any]] = {}
     code: ClassVar[Mapping[str, str]] = {
         "describe_tasks": "tasks/features.py",
+        "head_pass": "dense/head.py",
         "stages": "pipeline/classic.py",
         "task_inputs": "tasks/inputs.py",
     }
@@ -113,6 +124,7 @@ class Classic:
     )
     has_backbone: ClassVar = False
     counts_objects: ClassVar = True
+    always_dense: ClassVar = False
 
     def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
         self.backbone: BackboneFiles | None = None
@@ -128,6 +140,15 @@ class Classic:
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         """Dense descriptors take longer to read from disk than to compute, so none are kept."""
         return [Description() for _ in images]
+
+    def describe_tile(self, image: np.ndarray) -> Description:
+        return Description()
+
+    @staticmethod
+    def head_pass() -> Pass:
+        from holistic.dense.head import processor_pass
+
+        return processor_pass
 
     def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
         from holistic.tasks.features import classic_features
@@ -160,11 +181,13 @@ class Deep:
         "unaries": {"balance": 0.3},
         "segments": {"evidence_weight": 40},
         "detection": {"propose": False},
-        "crf": {"balance": 0.3, "loyalty": 1},
+        "crf": {"balance": 0.3},
     }
     code: ClassVar[Mapping[str, str]] = {
         "describe": "features/backbone.py",
         "describe_tasks": "features/backbone.py",
+        "describe_tile": "features/backbone.py",
+        "head_pass": "dense/accelerated.py",
         "stages": "pipeline/deep.py",
         "task_inputs": "tasks/inputs.py",
     }
@@ -180,6 +203,7 @@ class Deep:
     advice: ClassVar[str | None] = None
     has_backbone: ClassVar = True
     counts_objects: ClassVar = False
+    always_dense: ClassVar = True
 
     def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
         self.backbone = backbone
@@ -210,6 +234,19 @@ class Deep:
         self.prepare()
         assert self.backbone_side
         return [Description(patches) for patches in self._network(images, self.backbone_side)]
+
+    def describe_tile(self, image: np.ndarray) -> Description:
+        self.prepare()
+        return Description(*self._network([image], max(image.shape[:2])))
+
+    @staticmethod
+    def head_pass() -> Pass:
+        """Importing torch takes seconds, so that is done only where there may be a GPU."""
+        if has_accelerator() and has_deep_extra():
+            from holistic.dense.accelerated import fastest_pass
+
+            return fastest_pass()
+        return Classic.head_pass()
 
     def describe_tasks(self, images: Sequence[np.ndarray]) -> list[TaskFeatures]:
         from holistic.tasks.features import TaskFeatures

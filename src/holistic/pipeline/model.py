@@ -33,7 +33,7 @@ class Pipeline(Protocol):
     def records(self) -> list[Any]: ...
     @property
     def about(self) -> dict[str, Any]: ...
-    def __call__(self, photo: Photo) -> Prediction: ...
+    def __call__(self, photo: Photo, source: PhotoSource) -> Prediction: ...
 
 
 def _read_pipeline(folder: Path, manifest: dict[str, Any]) -> Pipeline:
@@ -50,7 +50,7 @@ def _read_pipeline(folder: Path, manifest: dict[str, Any]) -> Pipeline:
 
     saved, models = read_model(folder, manifest, SavedJoint, kind.stages().models)
     features = kind(backbone, saved.backbone_side)
-    return JointPipeline(saved.classes, saved.side, features, models, saved.joint)
+    return JointPipeline(saved.classes, saved.side, features, models, saved.joint, saved.dense)
 
 
 class Model:
@@ -108,12 +108,15 @@ class Model:
         """The answer for one photo, or a list of answers for many, which are shared among threads.
 
         Args:
-            photos: a path, the bytes of an image file, a Pillow image, or an RGB (height, width,
-                3) or grey (height, width) array of bytes; or any number of those.
+            photos: a path, the bytes of an image file, a Pillow image, or an array (height,
+                width) or (height, width, bands) whose first three are RGB; or any number of those.
 
         Raises:
             InputError: if a photo cannot be read.
         """
         if isinstance(photos, str | bytes | np.ndarray) or not isinstance(photos, Iterable):
-            return self.pipeline(self.read(photos))
-        return thread_map(lambda photo: self.pipeline(self.read(photo)), photos)
+            return self._predict_one(photos)
+        return thread_map(self._predict_one, photos)
+
+    def _predict_one(self, source: PhotoSource) -> Prediction:
+        return self.pipeline(self.read(source), source).with_labels()[0]

@@ -12,11 +12,13 @@ from holistic.features.patches import Description
 from holistic.features.scores import PixelScores
 from holistic.folds import FOLDS
 from holistic.joint.evidence import Evidence
+from holistic.pipeline.pixels import Overview
 from holistic.sample import Category, Sample
 from holistic.scenes.classifier import SceneFeatures
 from holistic.segments.regions import Regions
 from holistic.settings import EvidenceSettings
 from holistic.unaries.unary import Unary
+from holistic.windows import Shape
 
 
 class Observation:
@@ -49,6 +51,12 @@ class Observation:
             photo = self._photo
             self.scratch["image"] = photo.image if isinstance(photo, Sample) else photo
         return self.scratch["image"]
+
+    def overview(self, shape: Shape) -> Overview:
+        """What decoding needs of it, for a photo of that `shape`."""
+        image = self._photo.image if isinstance(self._photo, Sample) else self._photo
+        patches = self.description.patches
+        return Overview(shape, image, patches, self.pixels, self.regions, self.evidence)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from holistic.evaluation.methods import Labelling
 from holistic.evaluation.outcomes import Outcome
-from holistic.features.scores import PixelScores
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.report.charts import chart, confusion_matrix, log_axis, matrix, node
@@ -133,7 +132,7 @@ def gallery_row(
     sample: Sample,
     classes: Sequence[Category],
     scenes: Sequence[str],
-    pixels: PixelScores,
+    pixels: Labelling,
     evidence: Evidence,
     joint: Labelling,
 ) -> list[np.ndarray]:
@@ -142,13 +141,7 @@ def gallery_row(
     own_scene = scenes[int(evidence.scene.argmax())] if len(scenes) > 1 else None
     panels = [
         ("truth", sample.scene, sample.mask, sample.boxes.corners, sample.boxes.label),
-        (
-            "separate",
-            own_scene,
-            pixels.labels(sample.shape),
-            evidence.corners[sure],
-            evidence.label[sure],
-        ),
+        ("separate", own_scene, pixels.labels, evidence.corners[sure], evidence.label[sure]),
         ("joint", joint.scene, joint.labels, joint.corners, joint.label),
     ]
     return [captioned(image, [(sample.id, None)])] + [

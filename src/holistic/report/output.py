@@ -13,12 +13,14 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
+from holistic.datasets.photos import MAX_PIXELS
 from holistic.errors import InputError, refuse
 from holistic.pipeline.model import Model
 from holistic.prediction import Prediction
 from holistic.report import predictions
 from holistic.report.exports.export import Export, PreLabels
 from holistic.report.naming import name_photos
+from holistic.report.rasters import raster_of
 from holistic.store.fingerprint import checksum
 from holistic.store.ledger import LEDGER, Ledger
 from holistic.store.sheets import csv_text
@@ -56,6 +58,7 @@ class Output:
         self._ledger = Ledger(folder)
         self._ledger.forget_if_emptied()
         self._photos = name_photos(wanted, self._ledger)
+        self._rasters = {path: raster_of(path) for path in wanted if model.kind == "joint"}
         self._classes = model.classes
         self._class_list = csv_text(
             [("index", "name"), *((c.index, c.name) for c in self._classes)]
@@ -72,8 +75,9 @@ class Output:
         yield from (f"{table}.parquet" for table in self._tables)
         yield from (name for export in self._exports for name in export.shared_files)
         endings = predictions.JOINT_ENDINGS if self._is_joint else predictions.CASCADE_ENDINGS
-        for photo in self._photos.values():
-            yield from (photo.stem + ending for ending in endings)
+        for path, photo in self._photos.items():
+            more = predictions.RASTER_ENDINGS if self._rasters.get(path) else ()
+            yield from (photo.stem + ending for ending in (*endings, *more))
             yield from filter(None, (export.photo_file(photo.stem) for export in self._exports))
 
     def _check(self) -> None:
@@ -82,6 +86,11 @@ class Output:
         if (more := len(obstacles) - _OBSTACLES_SHOWN) > 0:
             obstacles[_OBSTACLES_SHOWN:] = [f"and {more} more"]
         refuse("Nothing was written; move these files away, or choose another --out", obstacles)
+        if self._exports:
+            huge = [
+                str(path) for path, raster in self._rasters.items() if raster and raster.is_huge
+            ]
+            refuse(f"Exports are for photos of up to {MAX_PIXELS:,} pixels, unlike", huge)
         listed = folder / _CLASSES
         if self._is_joint and listed.exists() and listed.read_bytes() != self._class_list.encode():
             raise InputError(
@@ -97,10 +106,11 @@ class Output:
         def writing(ending: str) -> contextlib.AbstractContextManager[Path]:
             return ledger.writing(photo.stem + ending)
 
-        if found.labels is None:
+        if found.pixels is None:
             return Answer(photo.name, predictions.save_cascade(writing, image, found), [])
         if not (ledger.folder / _CLASSES).exists():
             ledger.write_text(_CLASSES, [self._class_list])
+        found = predictions.save_pixels(writing, found, self._classes, self._rasters[path])
         rows = predictions.save_joint(writing, image, found, self._classes)
         labels = PreLabels(photo.name, path, found, self._classes)
         entries = []

@@ -12,15 +12,17 @@ import pyarrow as pa
 from holistic.boxes import rescale
 from holistic.prediction import Prediction
 from holistic.report.painting import captioned, heat_map, labelled, palette, save_picture, sheet
-from holistic.sample import VOID, Category, resize_labels
+from holistic.report.rasters import Raster, write_confidence, write_labels
+from holistic.sample import VOID, Category, resize_labels, to_png
 
 Rows = dict[str, list[dict[str, Any]]]
 Writing = Callable[[str], AbstractContextManager[Path]]
 """Given the ending of one of a photo's files, it yields the path to write that file to."""
 
-JOINT_ENDINGS = (".labels.png", ".overlay.jpg")
+JOINT_ENDINGS = (".labels.png", ".confidence.png", ".overlay.jpg")
+RASTER_ENDINGS = (".labels.tif", ".confidence.tif")
 CASCADE_ENDINGS = (".depth.tif", ".saliency.png", ".overlay.jpg")
-ENDINGS = JOINT_ENDINGS + CASCADE_ENDINGS
+ENDINGS = JOINT_ENDINGS + RASTER_ENDINGS + CASCADE_ENDINGS
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
 JOINT_TABLES = {
@@ -40,19 +42,44 @@ ABOUT = {
 }
 
 
+def save_pixels(
+    writing: Writing, found: Prediction, classes: Sequence[Category], raster: Raster | None
+) -> Prediction:
+    """Write a photo's labels and confidence. It then has its `labels`, unless it is huge."""
+    assert found.pixels
+    colours = palette(classes, by_index=True)
+    if raster:
+        with writing(".labels.tif") as path:
+            write_labels(path, found.pixels, found.indices, colours, raster)
+        if found.pixels.is_calibrated:
+            with writing(".confidence.tif") as path:
+                write_confidence(path, found.pixels, raster)
+        if raster.is_huge:
+            return found
+    found, confidence = found.with_labels()
+    assert found.labels is not None
+    with writing(".labels.png") as path:
+        save_picture(path, found.labels, colours)
+    if confidence is not None:
+        with writing(".confidence.png") as path:
+            path.write_bytes(to_png(confidence))
+    return found
+
+
 def save_joint(
     writing: Writing, image: np.ndarray, found: Prediction, classes: Sequence[Category]
 ) -> Rows:
-    """Write a photo's label image and overlay, and give its rows of `JOINT_TABLES`."""
-    assert found.labels is not None
-    position = np.zeros(VOID + 1, np.uint8)
-    position[[category.index for category in classes]] = range(len(classes))
-    small = position[resize_labels(found.labels, image.shape)]
+    """Write a photo's overlay, and give its rows of `JOINT_TABLES`."""
+    assert found.pixels
+    if found.labels is None:
+        small, _ = found.pixels.best((image.shape[0], image.shape[1]))
+    else:
+        position = np.zeros(VOID + 1, np.uint8)
+        position[[category.index for category in classes]] = range(len(classes))
+        small = position[resize_labels(found.labels, image.shape)]
     corners = np.reshape([(b.left, b.top, b.right, b.bottom) for b in found.boxes], (-1, 4))
-    corners = rescale(corners, found.labels.shape, image.shape)
+    corners = rescale(corners, found.pixels.shape, image.shape)
     boxes = zip(corners.tolist(), (box.name for box in found.boxes), strict=True)
-    with writing(".labels.png") as path:
-        save_picture(path, found.labels, palette(classes, by_index=True))
     with writing(".overlay.jpg") as path:
         save_picture(path, labelled(image, small, classes, boxes, found.scene))
     shares = np.bincount(small.ravel(), minlength=len(classes)) / small.size

@@ -18,7 +18,8 @@ from holistic.store.parquet import write_frame
 
 _NOTES = {
     "segmentation": "Void pixels are left out. average is the mean recall over classes, global the "
-    "share of pixels that are right.",
+    "share of pixels that are right. boundary_iou counts only pixels within 2% of the diagonal of "
+    "an outline.",
     "detection": f"AP follows the {AP_RULE} rule at an overlap of 0.5. ap ranks all boxes by the "
     "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
     "is at the full model's false positives per image (fppi).",

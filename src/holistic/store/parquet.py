@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -120,3 +120,35 @@ def write_frame(path: File, frame: pd.DataFrame, about: str, **more: Any) -> Non
 
 def read_frame(path: File) -> pd.DataFrame:
     return read_arrow(path).to_pandas()
+
+
+def write_stream(path: File, blank: Any, records: Iterable[tuple[str, Any]]) -> None:
+    """As `write_by_id`, holding one record at a time. An id may have many, which hold no arrays.
+
+    `blank` is any record of their class.
+    """
+
+    def row(name: str, record: Any) -> pa.Table:
+        return to_table([record])[0].add_column(0, "id", pa.array([name], pa.string()))
+
+    about = {"about": to_table([blank])[1], **provenance}
+    schema = row("", blank).schema.with_metadata({"holistic": json.dumps(about)})
+    options = {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
+    with atomic(path) as partial, pq.ParquetWriter(partial, schema, **options) as writer:
+        for name, record in records:
+            writer.write_table(row(name, record))
+
+
+def stream_reader(paths: Iterable[File], kind: type[Record]) -> Callable[[str], list[Record]]:
+    """A function that fetches the records of one id from files that `write_stream` wrote."""
+    places: dict[str, list[tuple[File, Any, int]]] = {}
+    for path in paths:
+        layout = pq.read_metadata(path)
+        for group, name in enumerate(read_arrow(path, ["id"])["id"].to_pylist()):
+            places.setdefault(name, []).append((path, layout, group))
+
+    def fetch(path: File, layout: Any, group: int) -> Record:
+        with pq.ParquetFile(path, metadata=layout) as file:
+            return to_records(file.read_row_group(group, use_threads=False), kind)[0]
+
+    return lambda name: [fetch(*place) for place in places.get(name, [])]

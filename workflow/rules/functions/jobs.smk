@@ -54,10 +54,10 @@ def clock(method, output):
 
     def input_file(w):
         path = Path(*fill(output, w))
-        outdated = workflow.is_main_process and is_outdated(path, at_wildcards(method, w))
-        if outdated:
-            backdate(path)
-        return clock_if(outdated)
+        if not workflow.is_main_process:
+            return clock_if(False)
+        backdate(path, project.results)
+        return clock_if(is_outdated(path, at_wildcards(method, w)))
 
     return input_file
 

@@ -1,0 +1,73 @@
+"""The scale of a data set's dense head, which a run must know before it plans its jobs."""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from holistic.datasets.catalogue import Catalogue, Entry
+from holistic.datasets.shards import entries_fingerprint
+from holistic.dense.scale import (
+    Scale,
+    Thinness,
+    choose_scale,
+    needs_detail,
+    outline_sums,
+    thinness_of,
+)
+from holistic.errors import InputError
+from holistic.parallel import thread_map
+from holistic.seeds import stable_hash
+from holistic.settings import Settings
+from holistic.store.atomic import write_text
+from holistic.store.fingerprint import code_fingerprint, digest
+from holistic.windows import Shape
+
+_PHOTOS = 60
+_SIDE = 160
+"""The photo is read only to place its labels."""
+
+
+def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:
+    def one(entry: Entry) -> tuple[np.ndarray, Shape, bool] | None:
+        with contextlib.suppress(InputError):  # The job that reads it says what is wrong.
+            photo = catalogue.load(entry, _SIDE)
+            if (mask := catalogue.annotate(entry, photo).mask) is not None:
+                return outline_sums(mask), photo.shape, bool(photo.layout)
+        return None
+
+    measured = list(filter(None, thread_map(one, entries)))
+    return thinness_of(measured or [(outline_sums(np.zeros((1, 1), np.uint8)), (1, 1), False)])
+
+
+def measured_thinness(
+    catalogue: Catalogue, unused: Sequence[str], options: dict[str, object], cache: Path | None
+) -> Thinness:
+    """Of some photos with masks that are in none of the `unused` parts. The `cache` keeps it."""
+    masked = [e for e in catalogue.entries if e.has("mask") and e.split not in unused]
+    entries = sorted(masked, key=lambda entry: stable_hash("scale", entry.id))[:_PHOTOS]
+    known = [repr(catalogue.classes), json.dumps(options, sort_keys=True)]
+    key = digest([code_fingerprint(Path(__file__).resolve()), entries_fingerprint(entries), *known])
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        if cache:
+            return Thinness(**json.loads(cache.read_bytes())[key])
+    thinness = _measure(catalogue, entries)
+    with contextlib.suppress(OSError):  # Reading results needs no right to write them.
+        if cache:
+            write_text(cache, json.dumps({key: dataclasses.asdict(thinness)}))
+    return thinness
+
+
+def scale_of(thinness: Thinness, settings: Settings, always: bool) -> Scale | None:
+    """The given scale, or else the chosen one. None if there is to be no head."""
+    detail = settings.detail
+    if detail.steps == 0:
+        return None
+    if detail.side or detail.scale:
+        return Scale(detail.side, detail.scale)
+    if always or needs_detail(thinness, settings.side):
+        return choose_scale(thinness, settings.side)
+    return None

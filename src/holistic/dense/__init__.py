@@ -1,0 +1,1 @@
+"""The dense head: a small convolutional network that answers at every pixel."""

@@ -1,0 +1,87 @@
+"""What the head learns: classes, or a positive quantity such as depth."""
+
+from typing import Protocol
+
+import numpy as np
+
+from holistic.sample import VOID
+
+_MEMORY = 0.95
+"""How much of the running sums of the Dice loss one step keeps."""
+_LEAST_AREA = 2e-3
+"""Added to each class's share of the pixels, so that a class that is seldom seen stays calm."""
+
+
+class Loss(Protocol):
+    """`unknown` is the truth of a pixel without a label."""
+
+    outputs: int
+    unknown: float
+
+    def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of the mean loss, in `outputs` (pictures, outputs, height, width), and any sums.
+
+        Threads may call it at once. They hand its sums to `remember` when all are done.
+        """
+
+    def remember(self, sums: np.ndarray) -> None: ...
+
+
+def probabilities_of(logits: np.ndarray) -> np.ndarray:
+    """A softmax over the classes of `logits` (..., classes, height, width)."""
+    powers = logits - logits.max(axis=-3, keepdims=True)
+    np.exp(powers, out=powers)
+    powers /= powers.sum(axis=-3, keepdims=True)
+    return powers
+
+
+class ClassLoss:
+    """Cross-entropy, plus `DICE_WEIGHT` times one less the classes' mean Dice coefficient.
+
+    A few crops say little of a class's Dice coefficient, `2 * overlap / area`, so its gradient is
+    taken at running means of the two sums.
+    """
+
+    unknown: float = VOID
+    DICE_WEIGHT = 2.0
+
+    def __init__(self, classes: int) -> None:
+        self.outputs = classes
+        self._sums = np.array([[0.0], [2.0]], np.float32).repeat(classes, axis=1) / classes
+
+    def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        predicted = probabilities_of(np.ascontiguousarray(outputs))
+        predicted *= (truth != VOID).astype(np.float32)[:, None]
+        classes = np.arange(self.outputs, dtype=np.uint8)[:, None, None]
+        true = (truth[:, None] == classes).astype(np.float32)
+        right = predicted * true
+        overlap = self._sums[0, :, None, None]
+        area = self._sums[1, :, None, None] + _LEAST_AREA
+        weight = 2 * self.DICE_WEIGHT / self.outputs / area
+        # The Dice loss's gradient in each probability, times that probability.
+        dice = predicted * (weight * overlap / area) - right * weight
+        gradient = predicted * (1 - dice.sum(axis=1, keepdims=True))
+        gradient += dice
+        gradient -= true
+        gradient /= truth.size
+        sums = [right.sum(axis=(0, 2, 3)), predicted.sum(axis=(0, 2, 3)) + true.sum(axis=(0, 2, 3))]
+        return gradient, np.array(sums) / truth.size
+
+    def remember(self, sums: np.ndarray) -> None:
+        self._sums = _MEMORY * self._sums + (1 - _MEMORY) * sums
+
+
+class LogLoss:
+    """The absolute error of one output that is a logarithm. Errors under 10% count as squares."""
+
+    outputs = 1
+    unknown: float = 0
+    _SMALL = 0.1
+
+    def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        known = truth[:, None] > 0
+        errors = outputs - np.log(np.where(known, truth[:, None], 1))
+        return (errors / self._SMALL).clip(-1, 1) * known / truth.size, np.zeros(0)
+
+    def remember(self, sums: np.ndarray) -> None:
+        pass

@@ -1,0 +1,120 @@
+"""The scale at which the head works, chosen from the thinness of labels and the size of photos."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic.sample import VOID, working_shape
+from holistic.windows import Shape
+
+_WANTED_WIDTH = 5.5
+_LEAST_WIDTH = 2.0
+"""In pixels, of the thinnest class: the second if photos would else pass `_AMPLE_PIXELS`."""
+_AMPLE_PIXELS = 2_000_000
+_FACTORS = np.array([1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16, 1 / 24, 1 / 32])
+"""Few, so that a few more labels seldom change the choice."""
+_SIDES = np.array([672, 896, 1344, 1792, 2688, 3584, 5376])
+_SMALL_THINGS = 1 / 25
+"""If most classes are narrower than this share of a photo, its frame is not fitted to them."""
+_LEAST_SHARE = 1e-4
+"""A class with less of the pixels may be a slip of the brush."""
+_CELL_WIDTH = 8.0
+"""Cells of 4 pixels and the segments on them keep nothing narrower."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Photos shrink to a long `side`, or else by a `factor`, though not below the overview."""
+
+    side: int | None = None
+    factor: float | None = None
+
+    def working(self, shape: Shape, overview_side: int) -> Shape:
+        side = self.side or (self.factor or 1) * max(shape)
+        return working_shape(shape, max(side, overview_side))
+
+    def __str__(self) -> str:
+        if self.side:
+            return f"at up to {self.side} pixels a side"
+        share = "their full size" if self.factor == 1 else f"{self.factor:.0%} of their size"
+        return f"at {share}, in tiles"
+
+
+@dataclass(frozen=True)
+class Thinness:
+    """What some training photos say of the scale.
+
+    Attributes:
+        widths: of each class that counts: twice its area over its border with other classes.
+        shares: the same as shares of the photos' long sides.
+        classes: those classes' positions.
+        pixels: the median photo's.
+        longest: the longest side of any.
+        has_bands: whether any holds more than RGB bytes show.
+    """
+
+    widths: list[float]
+    shares: list[float]
+    classes: list[int]
+    pixels: float
+    longest: int
+    has_bands: bool
+
+
+def outline_sums(mask: np.ndarray) -> np.ndarray:
+    """Each class's area and the length of its border, (2, 255). Void makes no border."""
+    border = np.zeros(VOID + 1)
+    for first, second in ((mask[1:], mask[:-1]), (mask[:, 1:], mask[:, :-1])):
+        differ = first != second
+        pairs = np.array([first[differ], second[differ]])
+        border += np.bincount(pairs[:, (pairs != VOID).all(axis=0)].ravel(), minlength=VOID + 1)
+    area = sum(np.bincount(rows.ravel(), minlength=VOID + 1) for rows in np.array_split(mask, 32))
+    return np.array([area, border])[:, :VOID]
+
+
+def thinness_of(photos: Iterable[tuple[np.ndarray, Shape, bool]]) -> Thinness:
+    """From each photo's `outline_sums`, its shape, and whether it has bands."""
+    sums, shapes, bands = map(np.array, zip(*photos, strict=True))
+    sides = shapes.max(axis=1)[:, None]
+    area, border = sums.sum(axis=0)
+    counted = np.flatnonzero((area > _LEAST_SHARE * area.sum()) & (border > 0))
+    relative_area = (sums[:, 0] / sides**2).sum(axis=0)
+    relative_border = (sums[:, 1] / sides).sum(axis=0)
+    return Thinness(
+        (2 * area[counted] / border[counted]).tolist(),
+        (2 * relative_area[counted] / relative_border[counted]).tolist(),
+        counted.tolist(),
+        float(np.median(shapes.prod(axis=1))),
+        int(sides.max()),
+        bool(bands.any()),
+    )
+
+
+def needs_detail(thinness: Thinness, overview_side: int) -> bool:
+    """Whether the overview's cells would lose a class, or its bytes some of the bands."""
+    at_overview = overview_side * min(thinness.shares, default=1)
+    narrowest = min([at_overview, *thinness.widths])
+    return thinness.has_bands or narrowest < _CELL_WIDTH
+
+
+def choose_scale(thinness: Thinness, overview_side: int) -> Scale:
+    """The smallest that keeps the thinnest class.
+
+    Where a frame holds many small things, as a survey's or a microscope's does, a larger picture
+    shows more of them at the same size, so the scale is a factor. Where it is fitted to a few large
+    ones, a larger picture shows them larger, so the scale is a side.
+    """
+    if not thinness.widths:
+        return Scale(side=overview_side)
+    thinnest = min(thinness.widths)
+    affordable = max((_AMPLE_PIXELS / thinness.pixels) ** 0.5, _LEAST_WIDTH / thinnest)
+    wanted = min(_WANTED_WIDTH / thinnest, affordable)
+    # The widest class is what the others lie on.
+    things = sorted(thinness.shares)[:-1] or thinness.shares
+    if np.median(things) < _SMALL_THINGS:
+        wanted = max(wanted, overview_side / thinness.pixels**0.5)
+        return Scale(factor=float(_FACTORS[np.abs(np.log(_FACTORS / wanted)).argmin()]))
+    sides = np.append(overview_side, _SIDES[overview_side < _SIDES])
+    side = wanted * thinnest / min(thinness.shares)
+    return Scale(side=int(sides[np.abs(np.log(sides / side)).argmin()]))

@@ -1,0 +1,132 @@
+"""Training the dense head, and sampling the held-out pixels on which the CRF is weighed."""
+
+import heapq
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from holistic import progress
+from holistic.dense.head import Pass, fit_head
+from holistic.dense.losses import ClassLoss
+from holistic.dense.scale import Scale
+from holistic.dense.views import View
+from holistic.joint.shift import PixelSample, sample_pixels
+from holistic.parallel import tracked_map
+from holistic.pipeline.pixels import Dense, view_of
+from holistic.pipeline.stages import Observation, Training
+from holistic.pipeline.tiles import MOST_BYTES, Tile
+from holistic.sample import VOID
+from holistic.seeds import generator, stable_hash
+from holistic.unaries.unary import pooled_unary
+from holistic.windows import Shape, Window
+
+_MOST_SAMPLED = 400
+_DENSITY = (150, 0.5, 8)
+"""The first over the number of sampled tiles, kept between the other two."""
+_TRAINING_SHARE = 0.9
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A `window` of the `photo` at that position, at its `working` size."""
+
+    photo: int
+    window: Window
+    working: Shape
+    layout: str | None
+    view: View
+
+    @property
+    def size(self) -> int:
+        view = self.view
+        arrays = (view.image, view.bands, view.truth, view.patches.levels if view.patches else None)
+        return sum(array.nbytes for array in arrays if array is not None)
+
+
+def _pieces(training: Training, tiles_of: Callable[[str], Sequence[Tile]]) -> list[_Piece]:
+    """A weighted sample of the tiles that have labels, read a photo at a time."""
+    photos, seed = training.masked, training.settings.seed
+    rarity = 1 / np.maximum(training.labels.present.sum(axis=0), 1)
+    kept, size = list[tuple[float, int, int, _Piece]](), 0
+    for index, (sample, seen) in enumerate(zip(photos.samples, photos.observations, strict=True)):
+        mask = sample.full_mask
+        for number, tile in enumerate(tiles_of(sample.id) or [Tile.of_overview(sample.image)]):
+            truth = tile.window.labels_from(mask, tile.working.shape)
+            shown = np.bincount(truth.ravel(), minlength=VOID + 1)[: len(rarity)] > 0
+            if not shown.any():
+                continue
+            view = replace(view_of(tile, seen.description.patches, seen.pixels), truth=truth)
+            piece = _Piece(index, tile.window, tile.working.shape, tile.layout, view)
+            priority = -generator(seed, "tiles", sample.id, number).exponential() / (shown @ rarity)
+            heapq.heappush(kept, (priority, index, number, piece))
+            size += piece.size
+            while size > MOST_BYTES and len(kept) > 1:
+                size -= heapq.heappop(kept)[3].size
+    return [piece for *_, piece in sorted(kept, key=lambda entry: entry[1:3])]
+
+
+def _density(count: int) -> float:
+    return float(np.clip(_DENSITY[0] / max(count, 1), *_DENSITY[1:]))
+
+
+def _pooled(seen: Observation) -> np.ndarray:
+    return pooled_unary(seen.regions, seen.pixels).log_probabilities
+
+
+def _cell_samples(training: Training) -> dict[int, PixelSample]:
+    """Without a head, every photo's own cell scores are held out."""
+    photos, classes = training.masked, np.arange(len(training.classes))
+    order = sorted(range(len(photos.samples)), key=lambda k: stable_hash(photos.samples[k].id))
+    chosen = order[:_MOST_SAMPLED]
+
+    def one(index: int) -> PixelSample:
+        sample, seen = photos.samples[index], photos.observations[index]
+        logits = seen.pixels.log_probabilities(classes, sample.shape)
+        rng = generator(training.settings.seed, "pixels", sample.id)
+        where = sample.mask, seen.regions.segment, _pooled(seen)
+        return sample_pixels(logits, *where, _density(len(chosen)), rng)
+
+    return dict(zip(chosen, tracked_map(one, chosen), strict=True))
+
+
+def fit_dense(
+    training: Training, tiles_of: Callable[[str], Sequence[Tile]], scale: Scale | None, run: Pass
+) -> tuple[Dense | None, dict[int, PixelSample]]:
+    """The head, unless it has no `scale`, and held-out pixels by the position of their photo."""
+    if scale is None or not (pieces := _pieces(training, tiles_of)):
+        return None, _cell_samples(training)
+    photos, settings = training.masked, training.settings
+    folds = photos.fold[[piece.photo for piece in pieces]]
+    held_out = (folds == folds.min()) & (folds.min() < folds.max())
+    log.info("The dense head learns from %d tiles, %s", len(pieces), scale)
+    with progress.step(_TRAINING_SHARE):
+        head, earlier = fit_head(
+            [piece.view for piece in pieces],
+            held_out,
+            ClassLoss(len(training.classes)),
+            steps=settings.detail.steps,
+            upright=scale.factor is None,
+            seed=settings.seed,
+            run=run,
+        )
+    held = [pieces[index] for index in np.flatnonzero(held_out)[:_MOST_SAMPLED]]
+
+    def one(piece: _Piece) -> PixelSample:
+        seen = photos.observations[piece.photo]
+        assert piece.view.truth is not None
+        segment = piece.window.labels_from(seen.regions.segment, piece.working)
+        rng = generator(settings.seed, "pixels", photos.samples[piece.photo].id, piece.window)
+        where = piece.view.truth, segment, _pooled(seen)
+        return sample_pixels(earlier(piece.view), *where, _density(len(held)), rng)
+
+    parts: dict[int, list[PixelSample]] = {}
+    for piece, sample in zip(held, tracked_map(one, held), strict=True):
+        parts.setdefault(piece.photo, []).append(sample)
+    layouts = {piece.layout for piece in pieces}
+    longest = max(max(piece.working) for piece in pieces)
+    dense = Dense(head, scale, longest, layouts.pop() if len(layouts) == 1 else None)
+    return dense, {photo: PixelSample.join(own) for photo, own in parts.items()}

@@ -1,0 +1,156 @@
+"""A photo at the dense head's scale, as overlapping tiles with their own patch features.
+
+The overview is the whole photo at the size that the other stages work at. A photo that is no larger
+at the head's scale has no tiles, since its overview serves.
+"""
+
+import functools
+import hashlib
+import io
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic import progress
+from holistic.datasets.catalogue import Catalogue, Entry
+from holistic.datasets.photos import MAX_PIXELS, PhotoSource, open_picture
+from holistic.datasets.pictures import Picture
+from holistic.datasets.walking import IMAGE_SUFFIXES
+from holistic.dense.scale import Scale
+from holistic.features.patches import Description
+from holistic.parallel import thread_map
+from holistic.pipeline.feature_sets import FeatureSet
+from holistic.sample import Sample
+from holistic.store.cache import PhotoCache
+from holistic.windows import Shape, Window, tiles
+
+LONGEST = 560
+"""A tile's side. A transformer's time grows faster than the pixels beyond it."""
+PIXELS_AT_ONCE = 16_000_000
+"""Of the photos whose tiles a job holds while it writes them."""
+MOST_BYTES = 1_000_000_000
+"""Of the tiles that the head learns from. With more, those of rare classes are preferred."""
+
+Describer = Callable[[np.ndarray], Description]
+
+
+def _packed(array: np.ndarray) -> bytes:
+    np.save(file := io.BytesIO(), array, allow_pickle=False)
+    return file.getvalue()
+
+
+def unpacked(content: bytes) -> np.ndarray:
+    return np.load(io.BytesIO(content), allow_pickle=False)
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A `window` of a photo whose `working` size is the other window's.
+
+    Its arrays are NumPy files: the RGB `image_npy`, any `bands_npy` with their `layout`, and any
+    `patches_npy`, which count in `units_npy`. A tile without patches has the overview's.
+    """
+
+    window: Window
+    working: Window
+    image_npy: bytes
+    bands_npy: bytes | None = None
+    layout: str | None = None
+    patches_npy: bytes | None = None
+    units_npy: bytes | None = None
+
+    @classmethod
+    def of_overview(cls, image: np.ndarray) -> "Tile":
+        return cls(Window.whole(image.shape), Window.whole(image.shape), _packed(image))
+
+
+def is_overview(working: Shape, overview: Shape, layout: str | None) -> bool:
+    """Whether tiles would show no more than the overview does."""
+    return max(working) <= max(overview) and not layout
+
+
+def tile_readers(
+    picture: Picture, working: Shape, overview: Shape, describe: Describer
+) -> list[Callable[[], Tile]]:
+    """For each tile, a function that reads and describes it. Threads may call them at once."""
+    windows = tiles(working, max(LONGEST, *overview))
+
+    def read(window: Window) -> Tile:
+        image, bands = picture.read(window, working, bands=True)
+        patches = describe(image).patches if len(windows) > 1 else None
+        return Tile(
+            window,
+            Window.whole(working),
+            _packed(image),
+            None if bands is None else _packed(bands),
+            picture.layout,
+            *(map(_packed, patches.in_context()) if patches else ()),
+        )
+
+    return [functools.partial(read, window) for window in windows]
+
+
+def source_of(catalogue: Catalogue, entry: Entry) -> PhotoSource:
+    """The photo's file, or its pixels if it is generated or lies inside its label file."""
+    path = entry.files.get("image")
+    if path and path.suffix.lower() in IMAGE_SUFFIXES:
+        return path
+    return catalogue.load(entry, MAX_PIXELS).image
+
+
+def cached_describer(features: FeatureSet, method: str | None, cache: PhotoCache) -> Describer:
+    def describe(image: np.ndarray) -> Description:
+        if method is None:
+            return features.describe_tile(image)
+        key = cache.key(method, hashlib.sha256(_packed(image)).hexdigest())
+        if (found := cache.get(key, Description)) is None:
+            cache.put(key, found := features.describe_tile(image))
+        return found
+
+    return describe
+
+
+class SourceTiles:
+    """The tiles of a data set's `samples`, read from their files when they are asked for."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        samples: Mapping[str, Sample],
+        scale: Scale | None,
+        side: int,
+        describe: Describer,
+    ) -> None:
+        self._catalogue = catalogue
+        self._entries = {entry.id: entry for entry in catalogue.entries}
+        self._samples = samples
+        self._describe = describe
+        self._working = {
+            name: working
+            for name, sample in samples.items()
+            if scale and sample.mask_png
+            for working in [scale.working(sample.full_shape, side)]
+            if not is_overview(working, sample.shape, sample.layout)
+        }
+
+    def __call__(self, name: str) -> Sequence[Tile]:
+        if name not in self._working:
+            return []
+        with open_picture(source_of(self._catalogue, self._entries[name])) as picture:
+            shapes = self._working[name], self._samples[name].shape
+            return thread_map(lambda read: read(), tile_readers(picture, *shapes, self._describe))
+
+    def __iter__(self) -> Iterator[tuple[str, Tile]]:
+        """Every tile with its photo's id. Only a few photos are held at once."""
+        batches, pixels = list[list[str]](), math.inf
+        for name in self._working:
+            own = math.prod(self._samples[name].full_shape)
+            if (pixels := pixels + own) > PIXELS_AT_ONCE:
+                batches.append([])
+                pixels = own
+            batches[-1].append(name)
+        for batch in progress.track(batches):
+            for name, found in zip(batch, thread_map(self, batch), strict=True):
+                yield from ((name, tile) for tile in found)
