@@ -16,7 +16,7 @@ COLUMNS = {
     "metric": "what is measured",
     "label": "the class, or null for the summary over classes",
     "value": "the figure",
-    "unit": "%, m, or what is counted",
+    "unit": "%, m, ratio, or what is counted",
     "std": "the figure's spread",
     "std_over": "folds, or a bootstrap over images",
     "source": "measured or published",
@@ -32,6 +32,8 @@ GAIN_COLUMNS = {
 }
 _UNITS = {
     "rmse": "m",
+    "abs_rel": "ratio",
+    "mae": "ratio",
     "fppi": "per image",
     "inputs": "inputs",
     "inputs_kept": "inputs",

@@ -8,9 +8,10 @@ import pandas as pd
 
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, decode_scores, fit_module, module_scores
+from holistic.evaluation.maps import depth_metrics, depth_totals, saliency_metrics, saliency_totals
 from holistic.evaluation.measures import accuracy_measure
 from holistic.evaluation.outcomes import RowKey
-from holistic.evaluation.tables import Measure, Weighting, gains_table, long_table, ratio
+from holistic.evaluation.tables import Measure, Weighting, gains_table, long_table
 from holistic.parallel import thread_map
 from holistic.sample import Sample
 from holistic.tasks.inputs import TASKS, task_labels
@@ -31,8 +32,8 @@ METHODS = (
 class TaskOutcome:
     """One `method` and `variant` on the image `id` of a `task`, with its raw `scores`.
 
-    For classes, the `true` and `predicted` one. For maps, a `total` over a `count`: squared metres
-    over valid points for depth, and the share of right pixels over 1 for saliency.
+    For classes, the `true` and `predicted` one. For maps, the `totals` that their metrics are
+    computed from, as `holistic.evaluation.maps` lists them.
     """
 
     id: str
@@ -42,8 +43,7 @@ class TaskOutcome:
     scores: np.ndarray
     true: str | None = None
     predicted: str | None = None
-    total: float = 0.0
-    count: float = 1.0
+    totals: np.ndarray | None = None
 
 
 def task_outcomes(
@@ -56,11 +56,10 @@ def task_outcomes(
         head = (sample.id, task, *row, own.astype(np.float16))
         if task == "depth":
             depth = np.asarray(sample.depth)
-            errors = (depth_map(own, depth.shape) - depth)[depth > 0].astype(float)
-            return TaskOutcome(*head, total=errors @ errors, count=len(errors))
+            return TaskOutcome(*head, totals=depth_totals(depth_map(own, depth.shape), depth))
         if task == "saliency":
-            salient = saliency_map(own, sample.image, sample.full_shape) > 0.5
-            return TaskOutcome(*head, total=(salient == sample.saliency).mean())
+            salient = saliency_map(own, sample.image, sample.full_shape)
+            return TaskOutcome(*head, totals=saliency_totals(salient, np.asarray(sample.saliency)))
         return TaskOutcome(*head, getattr(sample, task), str(decode_scores(own, classes)))
 
     return thread_map(judge, zip(samples, scores, strict=True))
@@ -116,17 +115,14 @@ def _task_measures(
     if kinds := {outcome.true for outcome in outcomes if outcome.true}:
         yield Measure(task, "chance", None, "accuracy", np.array([100 / len(kinds)]))
     for row, own in rows.items():
-        mean = ratio(weights @ [o.total for o in own], weights @ [o.count for o in own])
         if kinds:
             yield accuracy_measure(
                 task, row, [o.true for o in own], [o.predicted for o in own], weights
             )
         else:
-            yield Measure(
-                task,
-                *row,
-                *(("rmse", np.sqrt(mean)) if task == "depth" else ("accuracy", 100 * mean)),
-            )
+            metrics = depth_metrics if task == "depth" else saliency_metrics
+            for metric, summary in metrics(weights @ np.array([o.totals for o in own])).items():
+                yield Measure(task, *row, metric, summary)
     for row in dict(stacks):
         for metric in ("inputs", "inputs_kept", "round"):
             values = [getattr(stack, metric) for own, stack in stacks if own == row]

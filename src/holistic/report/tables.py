@@ -23,8 +23,9 @@ _NOTES = {
     "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
     "is at the full model's false positives per image (fppi).",
     "scene": "The share of images whose scene type is right.",
-    "cascade": "Depth is the RMS error over valid points of the ground-truth grid, with no cap. "
-    "Saliency is the share of pixels that are right at full size, averaged over images. inputs and "
+    "cascade": "Depth is scored over valid points of the ground-truth grid, with no cap; delta1 is "
+    "the share within a factor of 1.25. Saliency is scored at full size, and every image weighs "
+    "the same; max_f has beta squared 0.3, and the best of 255 thresholds. inputs and "
     "inputs_kept are the second layer's size before and after sparsity.",
     "gains": "A method less its baseline, with a 95% interval from a paired bootstrap of images.",
     "confusion": "Scored pixels, and the images they are in, by true and predicted class.",

@@ -25,7 +25,7 @@ table {border-collapse: collapse; white-space: nowrap}
 th, td {padding: 0.2em 0.6em; text-align: right; border-bottom: 1px solid #ddd}
 tr > :first-child {text-align: left}
 </style>"""
-_DIGITS = {"m": 3, "per image": 2}
+_DIGITS = {"m": 3, "ratio": 3, "per image": 2}
 
 
 @dataclass(frozen=True)
