@@ -14,8 +14,10 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import commands
 import crf
 import evidence
+import large
 import memory
 import reading
+import unet
 import workflows
 
 from holistic.parallel import limit_libraries
@@ -38,6 +40,10 @@ SLOW = {
     "reading": reading.checking,
     "overhead": workflows.overhead,
     "added": workflows.added_photos,
+    "own": workflows.own_sets,
+    "unet": unet.curves,
+    "mosaics": large.mosaics,
+    "gigapixel": large.gigapixel,
 }
 
 if __name__ == "__main__":

@@ -112,6 +112,15 @@ def large_photos():
     print(f"from init to a scored model: {own_data(generated.enlarged, 200, 'deep'):.0f} s")
 
 
+def own_sets():
+    """From `init` to a scored model. The results stay, in `results/<name>`."""
+    for name in ("crackforest", "cwfid", "dubai"):
+        with scratch(features="deep", results_dir=str(Path("results").resolve())) as folder:
+            seconds, _ = command(folder, "init", Path("data", name).resolve(), "--name", name)
+            more, output = command(folder, "run", "--cores", 2)
+        print(f"{output}{name}: {seconds + more:.0f} s from init to a scored model", flush=True)
+
+
 def _overhead(source, features):
     """Jobs' time on Python's start, on every import and on Parquet, with Snakemake's own start."""
     with scratch(features=features) as folder:

@@ -21,6 +21,7 @@ _STEP = 0.05
 _LAST = 200
 _RATIO = np.exp(-_STEP * np.arange(256, dtype=np.float32))
 """A code k says that a class is exp(-0.05 k) times as likely as the best. Codes end at 200."""
+_TIE = 1e-6
 _BLOCK = 1024
 _MOST_BLOCK_VALUES = 2**24
 _BYTES_IN_MEMORY = 64_000_000
@@ -71,7 +72,7 @@ def _enlarged_best(
                 k = int(near[turn]) if turn < 4 else turn - 4
                 value = (1 - v) * ((1 - u) * planes[k, above, left] + u * planes[k, above, right])
                 value += v * ((1 - u) * planes[k, below, left] + u * planes[k, below, right])
-                if value > most:
+                if value > most + _TIE:
                     most = value
                     chosen[y, x] = k
             values[y, x] = most
@@ -108,7 +109,7 @@ class ProbabilityMap:
         """From `labels` at the working size, for a model that gives no probabilities."""
         found = cls(classes, (labels.shape[0], labels.shape[1]), shape)
         found.is_calibrated = False
-        present = np.unique(labels)
+        present = np.flatnonzero(np.bincount(labels.ravel())).astype(np.uint8)
         codes = (labels != present[:, None, None]) * np.uint8(_LAST)
         found._keep(Window.whole(labels.shape), present, codes)
         return found
@@ -233,3 +234,10 @@ class ProbabilityMap:
             for label, plane in self._planes(block):
                 out[block.slices][..., label] = plane
         return out
+
+
+def enlarge(labels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """Each new pixel takes the label with most bilinear weight among its four neighbours."""
+    if labels.shape == shape[:2]:
+        return labels
+    return ProbabilityMap.certain(labels, int(labels.max()) + 1, (shape[0], shape[1])).best()[0]

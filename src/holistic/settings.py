@@ -200,7 +200,7 @@ class Settings(EvidenceSettings):
     """All that one data set or cascade can set for itself."""
 
     side: Whole = setting(
-        320, "photos are worked on at this long side, and answered at full size", ge=64, le=1024
+        320, "the long side of a photo's overview; answers are at full size", ge=64, le=1024
     )
     shard_size: Count = setting(500, "about how many photos one job reads; it changes no result")
     ablations: bool = setting(

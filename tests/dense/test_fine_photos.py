@@ -144,7 +144,7 @@ def test_windows_of_a_tiled_tiff_are_those_of_the_whole(
 
 def test_a_tiled_tiff_past_the_limit_is_refused_from_its_header(tmp_path):
     side = 2**15 + 512
-    blank = (None for _ in range((side // 512) ** 2))
+    blank = (None if k else np.zeros((512, 512), np.uint8) for k in range((side // 512) ** 2))
     tifffile.imwrite(tmp_path / "a.tif", blank, shape=(side, side), dtype="u1", tile=(512, 512))
     with pytest.raises(InputError, match=r"a\.tif: has more than .* 1,073,741,824"):
         photos.read_photo(tmp_path / "a.tif", 320)

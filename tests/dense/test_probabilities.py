@@ -16,7 +16,6 @@ from holistic.evaluation.outcomes import pixel_outcome
 from holistic.joint.shift import Shift, choose_shift, sample_pixels, thick_classes
 from holistic.probabilities import ProbabilityMap
 from holistic.sample import Category
-from holistic.segments.enlarging import enlarge
 from holistic.windows import OVERLAP, Window, tiles
 from projects import figure
 
@@ -64,12 +63,6 @@ def test_tiles_that_disagree_leave_no_seam():
     row = found.array()[0, :, 0]
     assert row[0] > 0.94 > 0.06 > row[-1]
     assert np.abs(np.diff(row)).max() < 0.04
-
-
-@pytest.mark.parametrize("shape", [(30, 45), (47, 91), (20, 30)])
-def test_certain_labels_are_enlarged_as_label_images_are(shape):
-    labels = smooth_logits(6, (20, 30)).argmax(axis=0).astype(np.uint8)
-    assert (ProbabilityMap.certain(labels, 6, shape).best()[0] == enlarge(labels, shape)).all()
 
 
 def held_out(belief_of, photos=30, sharpness=1.0):

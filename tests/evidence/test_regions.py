@@ -14,10 +14,10 @@ from holistic.features.gist import gist
 from holistic.features.vocabulary import WordMaps
 from holistic.joint.cooccurrence import chow_liu
 from holistic.learners.linear import ridge_by_fold
+from holistic.probabilities import enlarge
 from holistic.sample import resize_labels
 from holistic.scenes.pyramid import local_codes
 from holistic.segments.boundaries import measure_cues
-from holistic.segments.enlarging import enlarge
 from holistic.segments.hierarchy import build_hierarchy
 from holistic.segments.pooling import pool
 from holistic.unaries.boosting import boost

@@ -123,8 +123,9 @@ def test_an_error_keeps_the_earlier_rows_and_those_done(monkeypatch):
     predict(HARBOUR)
     monkeypatch.setenv("HOLISTIC_THREADS", "1")
     monkeypatch.setattr("holistic.cli.predict._PHOTOS_A_THREAD", 1)
-    answers = [Model.load(JOINT).predict(STREET)]
-    monkeypatch.setattr(Model, "predict", lambda *_: answers.pop())
+    model = Model.load(JOINT)
+    answers = [model.predict(STREET)]
+    monkeypatch.setattr(type(model.pipeline), "__call__", lambda *_: answers.pop())
     with pytest.raises(IndexError):
         predict(STREET, put(STREET, "third.png"))
     assert names() == ["harbour.png", "street.png"]

@@ -90,6 +90,27 @@ rule second_layer:
         "../scripts/second_layer.py"
 
 
+rule task_head:
+    """The dense head of depth or saliency for one split, and its outcomes."""
+    input:
+        unpack(target_inputs),
+        task_roles=rules.first_layer.output.roles,
+        clock=clock(recipes.task_head, step("{task}/{split}/head")),
+    output:
+        head=step("{task}/{split}/head"),
+        outcomes=step("{task}/{split}/head_outcomes"),
+    log:
+        log("{task}/{split}/task_head"),
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.task_head),
+    params:
+        recipe=recipe(recipes.task_head),
+    script:
+        "../scripts/task_head.py"
+
+
 rule cascade_model:
     """As `joint_model`, with a sparse cascade with feedback for each target."""
     input:
@@ -97,6 +118,7 @@ rule cascade_model:
         counter=counter,
         modules=of_saved_tasks(rules.first_layer.output.modules),
         stacks=of_saved_tasks(rules.second_layer.output.stack),
+        heads=of_saved_tasks(rules.task_head.output.head, project.dense_tasks),
         clock=clock(recipes.cascade_model, step("model")),
     output:
         receipt=step("model"),

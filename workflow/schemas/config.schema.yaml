@@ -454,7 +454,7 @@ $defs:
       seed: {default: 0, description: the seed of every random choice, title: Seed, type: integer}
       segments: {$ref: '#/$defs/SegmentSettings'}
       shard_size: {default: 500, description: about how many photos one job reads; it changes no result, minimum: 1, title: Shard Size, type: integer}
-      side: {default: 320, description: 'photos are worked on at this long side, and answered at full size', maximum: 1024, minimum: 64, title: Side, type: integer}
+      side: {default: 320, description: the long side of a photo's overview; answers are at full size, maximum: 1024, minimum: 64, title: Side, type: integer}
       sweep:
         default: {}
         description: see [Sweeps](#sweeps)
@@ -561,7 +561,7 @@ properties:
   seed: {default: 0, description: the seed of every random choice, title: Seed, type: integer}
   segments: {$ref: '#/$defs/SegmentSettings'}
   shard_size: {default: 500, description: about how many photos one job reads; it changes no result, minimum: 1, title: Shard Size, type: integer}
-  side: {default: 320, description: 'photos are worked on at this long side, and answered at full size', maximum: 1024, minimum: 64, title: Side, type: integer}
+  side: {default: 320, description: the long side of a photo's overview; answers are at full size, maximum: 1024, minimum: 64, title: Side, type: integer}
   sweep:
     default: {}
     description: see [Sweeps](#sweeps)

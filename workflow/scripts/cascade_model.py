@@ -4,6 +4,7 @@ from holistic.jobs.job import Job
 from holistic.jobs.models import save_model
 from holistic.pipeline.cascade import CascadePipeline, SavedCascade
 from holistic.tasks.event import ObjectCounter
+from holistic.tasks.heads import TaskHead
 from holistic.tasks.target import Modules
 
 job = Job(snakemake)
@@ -14,5 +15,6 @@ saved = SavedCascade(
     job.optional("counter", ObjectCounter),
     job.records("modules", Modules),
     job.records("stacks", Stack),
+    job.records("heads", TaskHead),
 )
 save_model(job, CascadePipeline(features, saved), snakemake.params.folder)

@@ -175,6 +175,13 @@ class Project:
             task: self.cascades[cascade][task] for task in TASKS if task in self.cascades[cascade]
         }
 
+    def dense_tasks(self, cascade: str, features: str) -> list[str]:
+        """Those of a cascade's tasks that get a dense head."""
+        wanted = self.settings(cascade, features).detail.steps != 0
+        if not (wanted and FEATURE_SETS[features].always_dense):
+            return []
+        return [task for task in self.tasks(cascade) if task in ("depth", "saliency")]
+
     def counted_objects(self, cascade: str, features: str) -> str | None:
         """The data set that trains the event module's detectors, if it has any."""
         own = self.cascades[cascade]

@@ -19,8 +19,8 @@ from holistic.seeds import generator
 _PARTS = 2
 _CROPS_A_PART = 4
 """A batch is divided among threads in fixed parts, so that their number changes no result."""
-_STEPS_A_ROOT_PIXEL = 0.7
-_STEP_RANGE = (100, 2500)
+_STEPS_A_ROOT_PIXEL = 0.4
+_STEP_RANGE = (100, 1200)
 _WARM_UP_STEPS = 30
 _AT_PEAK = 0.3
 """The learning rate falls linearly after this share of the steps."""
@@ -65,7 +65,7 @@ def processor_pass(
 
 
 def steps_for(views: Sequence[View]) -> int:
-    """They grow with the root of the pixels, from 100 to 2,500."""
+    """They grow with the root of the pixels, from 100 to 1,200."""
     pixels = sum(math.prod(view.shape) for view in views)
     return int(np.clip(_STEPS_A_ROOT_PIXEL * pixels**0.5, *_STEP_RANGE))
 

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from holistic.boxes import match
+from holistic.probabilities import enlarge
 from holistic.sample import VOID, Sample
-from holistic.segments.enlarging import enlarge
 from holistic.segments.pooling import count_pairs
 
 _BOUNDARY_SHARE = 0.02

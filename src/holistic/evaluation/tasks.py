@@ -17,6 +17,7 @@ from holistic.sample import Sample
 from holistic.tasks.inputs import TASKS, task_labels
 from holistic.tasks.target import Modules, TaskImages, depth_map, saliency_map
 
+DENSE = "dense"
 METHODS = (
     "chance",
     "base",
@@ -25,6 +26,7 @@ METHODS = (
     "ccm_feedback",
     "sparse_ccm",
     "sparse_ccm_feedback",
+    DENSE,
 )
 
 

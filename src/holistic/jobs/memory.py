@@ -26,6 +26,8 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 _PROCESS = 500
 _THREAD = 100
 """Megabytes of a process with its libraries, and of each thread at work on one photo."""
+_VIEW = 1.6
+"""Megabytes of a photo as a task's dense head learns from it."""
 _SIZED_PHOTOS = 20
 _GENERATED_MEGAPIXELS = 0.02
 _FULL_SAMPLE = 400
@@ -198,3 +200,9 @@ class Needs:
             + FEATURE_SETS[features].footprint.task_image * photos
             + 1500 * min(1, photos / 2000)
         )
+
+    def task_head(self, name: str, features: str, task: str) -> Need:
+        dataset = self._project.tasks(name)[task]
+        photos = self._labelled(dataset)
+        held = 2 * photos * self._photo(dataset, features)
+        return Need(_PROCESS + held + _VIEW * photos)

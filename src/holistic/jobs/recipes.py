@@ -155,7 +155,8 @@ class Recipes:
         project = self._project
         rows = [row.name for row in project.rows(name, features, sweep)]
         if name in project.cascades:
-            return [self.second_layer(name, features, row) for row in rows]
+            layers = [self.second_layer(name, features, row) for row in rows]
+            return layers + self._heads(name, features)
         return [self.score(name, features, row) for row in rows]
 
     def joint_model(self, name: str, features: str) -> Recipe:
@@ -263,8 +264,16 @@ class Recipes:
         settings = self._project.row(name, features, row).settings.model_dump()
         return _recipe("second_layer", [self.first_layer(name, features)], **settings)
 
+    def task_head(self, name: str, features: str) -> Recipe:
+        settings = self._project.settings(name, features)
+        after = [self.first_layer(name, features)]
+        return _recipe("task_head", after, steps=settings.detail.steps, seed=settings.seed)
+
+    def _heads(self, name: str, features: str) -> list[Recipe]:
+        return [self.task_head(name, features)] if self._project.dense_tasks(name, features) else []
+
     def cascade_model(self, name: str, features: str) -> Recipe:
-        after = [self.second_layer(name, features, SAVED_CASCADE)]
+        after = [self.second_layer(name, features, SAVED_CASCADE), *self._heads(name, features)]
         return self._model("cascade_model", name, features, after)
 
     def cascade_report(self, name: str, features: str) -> Recipe:

@@ -1,6 +1,6 @@
 """Trained cascades, one for each target: what is saved of them, and their answer for a photo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from holistic.cascade.stack import Stack
@@ -10,13 +10,15 @@ from holistic.pipeline.feature_sets import FeatureSet
 from holistic.prediction import Prediction
 from holistic.sample import Category
 from holistic.tasks.event import ObjectCounter
+from holistic.tasks.heads import TaskHead
 from holistic.tasks.target import Modules, depth_map, saliency_map
 
 
 @dataclass(frozen=True)
 class SavedCascade:
     """Each target's own two layers, as `modules` and `stacks`, for photos of a working `side` and
-    any backbone's `backbone_side`. The event module may have an object `counter`.
+    any backbone's `backbone_side`. The event module may have an object `counter`. Tasks with
+    dense `heads` are answered by those.
     """
 
     side: int
@@ -24,6 +26,7 @@ class SavedCascade:
     counter: ObjectCounter | None
     modules: list[Modules]
     stacks: list[Stack]
+    heads: list[TaskHead] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -57,8 +60,12 @@ class CascadePipeline:
         inputs = self.features.task_inputs()(
             {"": features}, {"": counter(image)} if counter else {}
         )
-        answers: dict[str, Any] = {}
+        answers: dict[str, Any] = {
+            h.task: h(image, features, photo.shape) for h in self.saved.heads
+        }
         for modules, stack in zip(self.saved.modules, self.saved.stacks, strict=True):
+            if stack.target in answers:
+                continue
             (scores,) = modules.scores(modules.inputs(inputs), stack)
             if stack.target == "depth":
                 answers["depth"] = depth_map(scores, photo.shape)

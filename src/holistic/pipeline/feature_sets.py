@@ -54,7 +54,8 @@ class FeatureSet(Protocol):
 
     `defaults` replace the general ones. `backbone` is None unless the set `has_backbone`, and
     `backbone_side` is its input's size. With `counts_objects`, the event module uses detectors.
-    Unless it is `always_dense`, it gets a dense head only for thin labels or deep bands.
+    Unless it is `always_dense`, it gets a dense head only for thin labels or deep bands, and
+    none for depth and saliency.
     `code` names the module that each method imports, for the recipes of the jobs that call it.
     """
 

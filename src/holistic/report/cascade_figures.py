@@ -15,7 +15,7 @@ from holistic.seeds import stable_hash
 from holistic.tasks.target import Modules, depth_map, saliency_map
 
 _GALLERY = 5
-GALLERY_METHODS = ("base", "ccm", "sparse_ccm_feedback")
+GALLERY_METHODS = ("base", "ccm", "sparse_ccm_feedback", "dense")
 
 
 def bars_figure(path: str, table: pd.DataFrame) -> None:

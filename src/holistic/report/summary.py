@@ -126,14 +126,19 @@ def joint_summary(
 
 def cascade_summary(title: str, table: pd.DataFrame, saved: str) -> Summary:
     """Each task's own module beside the `saved` method."""
+    has_head = bool((table["method"] == "dense").any())
+    columns = {"alone": "base", "cascade": saved} | ({"dense head": "dense"} if has_head else {})
     rows = []
     for task, own in table.groupby("task", sort=False):
         metric, unit, digits = (
             ("rmse", "RMS error, m", 3) if task == "depth" else ("accuracy", "accuracy, %", 1)
         )
-        values = (_overall(own, method, metric) for method in ("base", saved))
-        rows.append([f"{task} ({unit})", *(f"{value:.{digits}f}" for value in values)])
-    return Summary(title, [], Block("By task", ["task", "alone", "cascade"], rows), [])
+        values = (_overall(own, method, metric) for method in columns.values())
+        rows.append(
+            [f"{task} ({unit})", *("" if pd.isna(v) else f"{v:.{digits}f}" for v in values)]
+        )
+    headline = ["The saved model answers with the dense head where it has one."] * has_head
+    return Summary(title, headline, Block("By task", ["task", *columns], rows), [])
 
 
 def _console_scores(scores: Block) -> list[str]:

@@ -43,6 +43,8 @@ def in_task_splits(pattern, w, task, **values):
 
 def task_outcomes(w, task, sweep=False):
     baselines = [] if sweep else in_task_splits(rules.first_layer.output.outcomes, w, task)
+    if not sweep and task in project.dense_tasks(w.name, w.features):
+        baselines += in_task_splits(rules.task_head.output.outcomes, w, task)
     rows = row_names(w, sweep)
     return baselines + in_task_splits(rules.second_layer.output.outcomes, w, task, row=rows)
 
@@ -59,11 +61,11 @@ def cascade_results(sweep):
     return inputs
 
 
-def of_saved_tasks(pattern):
+def of_saved_tasks(pattern, tasks_of=lambda name, features: project.tasks(name)):
     """The saved model's file for the job's task, or for each task."""
 
     def files(w):
-        tasks = [w.task] if w.get("task") else project.tasks(w.name)
+        tasks = [w.task] if w.get("task") else tasks_of(w.name, w.features)
         splits = {task: model_split(project.splits(w.name, w.features, task)) for task in tasks}
         return [
             fill(pattern, w, task=task, split=splits[task], row=SAVED_CASCADE)[0] for task in tasks
