@@ -46,11 +46,11 @@ class Photos:
         self.samples, _ = read_photos(catalogue, catalogue.entries, 64)
         self.train = [entry for entry in catalogue.entries if entry.split != "test"]
         self.test = [entry for entry in catalogue.entries if entry.split == "test"]
-        self._scale, self._side = project.scale(name, "deep"), project.settings(name, "deep").side
+        self._scale = project.scale(name, "deep")
 
     def view(self, entry):
         with open_picture(entry.files["image"]) as picture:
-            shape = self._scale.working(picture.shape, self._side)
+            shape = self._scale.working(picture.shape)
             image, _ = picture.read(Window.whole(shape), shape)
         return View(image, truth=resize_labels(self.samples[entry.id].full_mask, shape))
 
@@ -84,7 +84,7 @@ def peer(photos, seconds):
     views, rng = [photos.view(entry) for entry in photos.train], np.random.default_rng(0)
     reader, loss = Reader.of(views), ClassLoss(len(photos.names))
     crops = Crops(views, reader, loss, upright=False, rng=rng)
-    network = smp.Unet("tu-resnet18.a1_in1k", encoder_weights="imagenet", classes=loss.outputs)
+    network = smp.Unet("tu-resnet18.a1_in1k", encoder_weights=True, classes=loss.outputs)
     network = network.to(memory_format=torch.channels_last)
     average = copy.deepcopy(network).eval()
     rest = [*network.decoder.parameters(), *network.segmentation_head.parameters()]

@@ -21,7 +21,7 @@ from holistic.pipeline.feature_sets import FEATURE_SETS, best_installed
 from holistic.pipeline.joint import JointPipeline
 from holistic.pipeline.model import Model
 from holistic.pipeline.roles import assign_roles, needed_photos
-from holistic.pipeline.tiles import SourceTiles
+from holistic.pipeline.tiles import Cutter, SourceTiles
 
 _NAME = "photos"
 
@@ -60,7 +60,8 @@ def train_folder(folder: str | os.PathLike[str], given: Mapping[str, Any]) -> Mo
         features = kind(backbone, config.backbone_side)
         trained = {name: samples[name] for name in needed_photos(roles, samples, settings.seed)}
         scale = project.scale(_NAME, kind.name)
-        tiles = SourceTiles(catalogue, trained, scale, settings.side, features.describe_tile)
+        cutter = scale and Cutter(scale, settings.side, features.describe_tile)
+        tiles = SourceTiles(catalogue, trained, cutter)
         described = replace(describe_photos(features, trained), tiles=tiles)
         classes = catalogue.classes
         fitted = fit_evidence(features, classes, roles, checks, described, settings, scale)

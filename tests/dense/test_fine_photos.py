@@ -13,8 +13,18 @@ import holistic
 from holistic.cli.main import app
 from holistic.config.project import Project
 from holistic.datasets import photos
-from holistic.dense.scale import Scale, choose_scale, needs_detail, outline_sums, thinness_of
+from holistic.datasets.pictures import Picture
+from holistic.dense.scale import (
+    Scale,
+    choose_scale,
+    needs_detail,
+    outline_sums,
+    thinness_of,
+    zoomed,
+)
 from holistic.errors import InputError
+from holistic.features.patches import Description
+from holistic.pipeline.tiles import Cutter
 from holistic.report import rasters
 from holistic.windows import Window
 from projects import SMALL, Workspace, figure, save
@@ -186,6 +196,30 @@ def test_the_scale_follows_the_labels_and_the_photos_size():
     cv2.line(portrait, (0, 2800), (3999, 2700), 3, 16)
     assert choose_scale(thinness(portrait), 448) == Scale(side=1344)
     assert needs_detail(thinness(portrait), 320)
+
+
+def test_photos_of_many_resolutions_get_a_side_and_small_ones_a_zoom():
+    masks = [wires(0, (600, 800), 6)[1].repeat(k, 0).repeat(k, 1) for k in (1, 2, 3)]
+    mixed = thinness_of([(outline_sums(mask), mask.shape, False) for mask in masks])
+    assert choose_scale(mixed, 448) == Scale(side=896)
+    small = thinness(wires(0, (256, 256))[1])
+    assert zoomed(choose_scale(small, 448), small, 448) == Scale(factor=1, zoom=2)
+
+
+def test_the_backbone_sees_things_at_one_size_in_small_and_large_photos():
+    enlargements = []
+
+    def describe(image, side):
+        enlargements.append(side / max(image.shape))
+        return Description()
+
+    cutter = Cutter(Scale(factor=1, zoom=2), 448, describe)
+    assert not cutter.is_needed((256, 256), None)
+    for side in (100, 400, 1000):
+        assert cutter.is_needed((side, side), None)
+        for read in cutter.readers(Picture.of(np.zeros((side, side, 3), np.uint8))):
+            assert max(read().window.shape) <= 280
+    assert enlargements == [2] * (1 + 4 + 25)
 
 
 def test_a_given_scale_wins_and_no_steps_leave_the_head_out():

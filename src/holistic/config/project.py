@@ -108,8 +108,7 @@ class Project:
 
     def scale(self, name: str, features: str) -> Scale | None:
         """That of the data set's dense head, if it has one."""
-        always = FEATURE_SETS[features].always_dense
-        return scale_of(self.thinness(name), self.settings(name, features), always)
+        return scale_of(self.thinness(name), self.settings(name, features), FEATURE_SETS[features])
 
     def used_entries(self, name: str) -> list[Entry]:
         return used_entries(self.catalogue(name).entries, self.config.evaluate_on)

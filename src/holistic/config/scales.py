@@ -17,9 +17,11 @@ from holistic.dense.scale import (
     needs_detail,
     outline_sums,
     thinness_of,
+    zoomed,
 )
 from holistic.errors import InputError
 from holistic.parallel import thread_map
+from holistic.pipeline.feature_sets import FeatureSet
 from holistic.seeds import stable_hash
 from holistic.settings import Settings
 from holistic.store.atomic import write_text
@@ -61,13 +63,12 @@ def measured_thinness(
     return thinness
 
 
-def scale_of(thinness: Thinness, settings: Settings, always: bool) -> Scale | None:
+def scale_of(thinness: Thinness, settings: Settings, features: type[FeatureSet]) -> Scale | None:
     """The given scale, or else the chosen one. None if there is to be no head."""
     detail = settings.detail
-    if detail.steps == 0:
+    is_given = bool(detail.side or detail.scale)
+    is_wanted = is_given or features.always_dense or needs_detail(thinness, settings.side)
+    if detail.steps == 0 or not is_wanted:
         return None
-    if detail.side or detail.scale:
-        return Scale(detail.side, detail.scale)
-    if always or needs_detail(thinness, settings.side):
-        return choose_scale(thinness, settings.side)
-    return None
+    scale = Scale(detail.side, detail.scale) if is_given else choose_scale(thinness, settings.side)
+    return zoomed(scale, thinness, settings.side) if features.has_backbone else scale

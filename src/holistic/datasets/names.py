@@ -16,7 +16,7 @@ LABEL_ENDING = re.compile(
 )
 SIDE_PRODUCT = re.compile(
     r"inst(ance|\b|_)|object|colou?r|rgb|vis\b|vi[sz]ual|viz|overlay|preview|trainids|npy|edge"
-    r"|boundar|predict|panoptic",
+    r"|boundar|predict|panoptic|confidence",
     re.IGNORECASE,
 )
 """Names of the pictures that tools write beside the masks of classes."""

@@ -15,13 +15,12 @@ _NEAR_A_CLASS = 0.5
 """The share of crops that lie around a class drawn at random, so that rare ones are seen."""
 _LEAST_INSIDE = 0.4
 """A crop's centre stays this share of its side from the view's edges."""
-_ZOOM = 0.15
-_TINT = 0.2
+_ZOOM = 0.2
+_TINT = 0.25
 _HUE = 0.05
 """Deviations of the log scale, of the brightness and contrast, and of each colour's own."""
 _PATCH_DROPOUT = 0.3
 _TURN = 0.5
-_WITHOUT_PATCHES = 0.0
 _WITHOUT_GUESS = 0.2
 """A picture too large for an overview has no guess, so some crops learn to do without one."""
 
@@ -87,8 +86,6 @@ class Crops:
             kept = rng.random((count, 1, 1, grid.values.shape[3]), np.float32) >= _PATCH_DROPOUT
             values = grid.values * (kept / np.float32(1 - _PATCH_DROPOUT))
             inputs = replace(inputs, patches=replace(grid, values=values))
-        if inputs.patches and rng.random() < _WITHOUT_PATCHES:
-            inputs = Inputs(inputs.pixels)
         if inputs.guess and rng.random() < _WITHOUT_GUESS:
             inputs = Inputs(inputs.pixels, inputs.patches)
         if self._upright or rng.random() >= _TURN:

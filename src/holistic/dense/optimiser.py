@@ -12,7 +12,7 @@ from holistic.learners.network import Adam
 
 _MUON_RATE = 0.02
 _ADAM_RATE = 0.003
-_DECAY = 0.05
+_DECAY = 0.2
 _MOMENTUM = 0.9
 _POLYNOMIAL = (3.4445, -4.775, 2.0315)
 _ITERATIONS = 4

@@ -1,7 +1,7 @@
 """The scale at which the head works, chosen from the thinness of labels and the size of photos."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,10 @@ _FACTORS = np.array([1, 2 / 3, 1 / 2, 1 / 3, 1 / 4, 1 / 6, 1 / 8, 1 / 12, 1 / 16
 _SIDES = np.array([672, 896, 1344, 1792, 2688, 3584, 5376])
 _SMALL_THINGS = 1 / 25
 """If most classes are narrower than this share of a photo, its frame is not fitted to them."""
+_VARIED_SIDES = 0.25
+_GROWING = 0.7
+"""If log sides deviate by the first and widths grow by this power, photos differ in resolution."""
+_ZOOMS = np.array([1, 1.4, 2])
 _LEAST_SHARE = 1e-4
 """A class with less of the pixels may be a slip of the brush."""
 _CELL_WIDTH = 8.0
@@ -25,14 +29,18 @@ _CELL_WIDTH = 8.0
 
 @dataclass(frozen=True)
 class Scale:
-    """Photos shrink to a long `side`, or else by a `factor`, though not below the overview."""
+    """Photos shrink to a long `side`, or else by a `factor`.
+
+    With a factor, the backbone sees every tile enlarged by one `zoom`, as it saw small training
+    photos in their overviews.
+    """
 
     side: int | None = None
     factor: float | None = None
+    zoom: float = 1.0
 
-    def working(self, shape: Shape, overview_side: int) -> Shape:
-        side = self.side or (self.factor or 1) * max(shape)
-        return working_shape(shape, max(side, overview_side))
+    def working(self, shape: Shape) -> Shape:
+        return working_shape(shape, self.side or (self.factor or 1) * max(shape))
 
     def __str__(self) -> str:
         if self.side:
@@ -50,7 +58,8 @@ class Thinness:
         shares: the same as shares of the photos' long sides.
         classes: those classes' positions.
         pixels: the median photo's.
-        longest: the longest side of any.
+        side: the median photo's long side.
+        growth: the power of a photo's side to which its labels' width rises; 0 if sides are alike.
         has_bands: whether any holds more than RGB bytes show.
     """
 
@@ -58,7 +67,8 @@ class Thinness:
     shares: list[float]
     classes: list[int]
     pixels: float
-    longest: int
+    side: float
+    growth: float
     has_bands: bool
 
 
@@ -71,6 +81,16 @@ def outline_sums(mask: np.ndarray) -> np.ndarray:
         border += np.bincount(pairs[:, (pairs != VOID).all(axis=0)].ravel(), minlength=VOID + 1)
     area = sum(np.bincount(rows.ravel(), minlength=VOID + 1) for rows in np.array_split(mask, 32))
     return np.array([area, border])[:, :VOID]
+
+
+def _growth(sums: np.ndarray, sides: np.ndarray) -> float:
+    """The slope of log width on log side, for the thinnest class of each photo."""
+    area, border = sums.swapaxes(0, 1)
+    widths = np.where(border > 0, area / np.maximum(border, 1), np.inf).min(axis=1)
+    logs = np.log([sides, widths])[:, np.isfinite(widths)]
+    if not logs.size or logs[0].std() < _VARIED_SIDES:
+        return 0.0
+    return float(np.polyfit(*logs, 1)[0])
 
 
 def thinness_of(photos: Iterable[tuple[np.ndarray, Shape, bool]]) -> Thinness:
@@ -86,7 +106,8 @@ def thinness_of(photos: Iterable[tuple[np.ndarray, Shape, bool]]) -> Thinness:
         (2 * relative_area[counted] / relative_border[counted]).tolist(),
         counted.tolist(),
         float(np.median(shapes.prod(axis=1))),
-        int(sides.max()),
+        float(np.median(sides)),
+        _growth(sums, sides[:, 0]),
         bool(bands.any()),
     )
 
@@ -96,6 +117,10 @@ def needs_detail(thinness: Thinness, overview_side: int) -> bool:
     at_overview = overview_side * min(thinness.shares, default=1)
     narrowest = min([at_overview, *thinness.widths])
     return thinness.has_bands or narrowest < _CELL_WIDTH
+
+
+def _nearest(choices: np.ndarray, wanted: float) -> float:
+    return float(choices[np.abs(np.log(choices / wanted)).argmin()])
 
 
 def choose_scale(thinness: Thinness, overview_side: int) -> Scale:
@@ -112,9 +137,14 @@ def choose_scale(thinness: Thinness, overview_side: int) -> Scale:
     wanted = min(_WANTED_WIDTH / thinnest, affordable)
     # The widest class is what the others lie on.
     things = sorted(thinness.shares)[:-1] or thinness.shares
-    if np.median(things) < _SMALL_THINGS:
-        wanted = max(wanted, overview_side / thinness.pixels**0.5)
-        return Scale(factor=float(_FACTORS[np.abs(np.log(_FACTORS / wanted)).argmin()]))
+    if np.median(things) < _SMALL_THINGS and thinness.growth < _GROWING:
+        return Scale(factor=_nearest(_FACTORS, max(wanted, overview_side / thinness.side)))
     sides = np.append(overview_side, _SIDES[overview_side < _SIDES])
-    side = wanted * thinnest / min(thinness.shares)
-    return Scale(side=int(sides[np.abs(np.log(sides / side)).argmin()]))
+    return Scale(side=int(_nearest(sides, wanted * thinnest / min(thinness.shares))))
+
+
+def zoomed(scale: Scale, thinness: Thinness, overview_side: int) -> Scale:
+    """With the zoom at which a backbone sees the median photo's overview, up to 2."""
+    if not scale.factor:
+        return scale
+    return replace(scale, zoom=_nearest(_ZOOMS, overview_side / (scale.factor * thinness.side)))

@@ -12,7 +12,7 @@ from holistic.dense.scale import Scale
 from holistic.jobs.features import feature_set
 from holistic.jobs.job import Job
 from holistic.pipeline.describe import method_of, read_photos
-from holistic.pipeline.tiles import SourceTiles, Tile, cached_describer
+from holistic.pipeline.tiles import Cutter, SourceTiles, Tile, cached_describer
 from holistic.store import parquet
 from holistic.store.cache import PhotoCache
 
@@ -36,7 +36,8 @@ class DescribingJob(Job):
         scale = Scale(**self.settings["scale"]) if self.settings["scale"] else None
         method = method_of(self.features, "describe_tile")
         describe = cached_describer(self.features, method, self.cache)
-        tiles = SourceTiles(self.catalogue, self.samples, scale, self.settings["side"], describe)
+        cutter = scale and Cutter(scale, self.settings["side"], describe)
+        tiles = SourceTiles(self.catalogue, self.samples, cutter)
         blank = Tile.of_overview(np.zeros((1, 1, 3), np.uint8))
         with progress.step(0.4, "describing tiles"):
             parquet.write_stream(self.output.tiles, blank, tiles)

@@ -83,8 +83,8 @@ class FeatureSet(Protocol):
     def describe(self, images: Sequence[np.ndarray]) -> list[Description]:
         """What the joint model's stages need of each RGB image, besides its pixels."""
 
-    def describe_tile(self, image: np.ndarray) -> Description:
-        """As `describe`, for part of a photo, which is not resized."""
+    def describe_tile(self, image: np.ndarray, side: int) -> Description:
+        """As `describe`, for part of a photo, which any backbone sees at that long `side`."""
 
     @staticmethod
     def head_pass() -> Pass:
@@ -142,7 +142,7 @@ class Classic:
         """Dense descriptors take longer to read from disk than to compute, so none are kept."""
         return [Description() for _ in images]
 
-    def describe_tile(self, image: np.ndarray) -> Description:
+    def describe_tile(self, image: np.ndarray, side: int) -> Description:
         return Description()
 
     @staticmethod
@@ -236,9 +236,9 @@ class Deep:
         assert self.backbone_side
         return [Description(patches) for patches in self._network(images, self.backbone_side)]
 
-    def describe_tile(self, image: np.ndarray) -> Description:
+    def describe_tile(self, image: np.ndarray, side: int) -> Description:
         self.prepare()
-        return Description(*self._network([image], max(image.shape[:2])))
+        return Description(*self._network([image], side))
 
     @staticmethod
     def head_pass() -> Pass:

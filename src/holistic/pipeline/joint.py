@@ -14,7 +14,7 @@ from holistic.joint.model import JointModel
 from holistic.pipeline.evidence import observe
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.pixels import Dense, Tiling, decode
-from holistic.pipeline.tiles import is_overview, tile_readers
+from holistic.pipeline.tiles import Cutter
 from holistic.prediction import Box, Prediction
 from holistic.sample import Category
 
@@ -59,20 +59,16 @@ class JointPipeline:
     @contextmanager
     def _tiling(self, photo: Photo, source: PhotoSource) -> Iterator[Tiling]:
         """A `Photo` as the source has no more to show than its overview."""
-        dense, overview = self.dense, (photo.image.shape[0], photo.image.shape[1])
-        if dense and not isinstance(source, Photo):
+        if (dense := self.dense) and not isinstance(source, Photo):
             if dense.layout and photo.layout != dense.layout:
                 raise InputError(
                     f"{name_of(source)}: has {photo.layout or 'only colours of 8 bits'}, "
                     f"but the model learned from {dense.layout}"
                 )
-            working = dense.scale.working(photo.shape, self.side)
-            if not is_overview(
-                working, overview, photo.layout if dense.head.reader.bands else None
-            ):
+            cutter = Cutter(dense.scale, self.side, self.features.describe_tile)
+            if cutter.is_needed(photo.shape, photo.layout if dense.head.reader.bands else None):
                 with open_picture(source) as picture:
-                    describe = self.features.describe_tile
-                    yield Tiling(working, tile_readers(picture, working, overview, describe))
+                    yield Tiling(dense.scale.working(picture.shape), cutter.readers(picture))
                 return
         yield Tiling.of([], photo.image)
 

@@ -1,6 +1,6 @@
 """A photo at the dense head's scale, as overlapping tiles with their own patch features.
 
-The overview is the whole photo at the size that the other stages work at. A photo that is no larger
+The overview is the whole photo at the size that the other stages work at. A photo that is the same
 at the head's scale has no tiles, since its overview serves.
 """
 
@@ -22,18 +22,19 @@ from holistic.dense.scale import Scale
 from holistic.features.patches import Description
 from holistic.parallel import thread_map
 from holistic.pipeline.feature_sets import FeatureSet
-from holistic.sample import Sample
+from holistic.sample import Sample, working_shape
 from holistic.store.cache import PhotoCache
 from holistic.windows import Shape, Window, tiles
 
 LONGEST = 560
 """A tile's side. A transformer's time grows faster than the pixels beyond it."""
+_ALIKE = 1.25
 PIXELS_AT_ONCE = 16_000_000
 """Of the photos whose tiles a job holds while it writes them."""
 MOST_BYTES = 1_000_000_000
 """Of the tiles that the head learns from. With more, those of rare classes are preferred."""
 
-Describer = Callable[[np.ndarray], Description]
+Describer = Callable[[np.ndarray, int], Description]
 
 
 def _packed(array: np.ndarray) -> bytes:
@@ -66,30 +67,49 @@ class Tile:
         return cls(Window.whole(image.shape), Window.whole(image.shape), _packed(image))
 
 
-def is_overview(working: Shape, overview: Shape, layout: str | None) -> bool:
-    """Whether tiles would show no more than the overview does."""
-    return max(working) <= max(overview) and not layout
+@dataclass(frozen=True)
+class Cutter:
+    """Cuts photos into tiles at a `scale`, and describes them. Overviews have a long `side`."""
 
+    scale: Scale
+    side: int
+    describe: Describer
 
-def tile_readers(
-    picture: Picture, working: Shape, overview: Shape, describe: Describer
-) -> list[Callable[[], Tile]]:
-    """For each tile, a function that reads and describes it. Threads may call them at once."""
-    windows = tiles(working, max(LONGEST, *overview))
+    def _windows(self, working: Shape) -> list[Window]:
+        longest = max(LONGEST, self.side) if self.scale.side else round(LONGEST / self.scale.zoom)
+        return tiles(working, longest)
 
-    def read(window: Window) -> Tile:
-        image, bands = picture.read(window, working, bands=True)
-        patches = describe(image).patches if len(windows) > 1 else None
-        return Tile(
-            window,
-            Window.whole(working),
-            _packed(image),
-            None if bands is None else _packed(bands),
-            picture.layout,
-            *(map(_packed, patches.in_context()) if patches else ()),
-        )
+    def _shares_patches(self, working: Shape) -> bool:
+        """Whether the backbone saw the overview at about the size at which it would see tiles."""
+        enlarged = self.side / max(working) / self.scale.zoom
+        is_alike = bool(self.scale.side) or 1 / _ALIKE <= enlarged <= _ALIKE
+        return is_alike and len(self._windows(working)) == 1
 
-    return [functools.partial(read, window) for window in windows]
+    def is_needed(self, shape: Shape, layout: str | None) -> bool:
+        """Whether a photo's tiles would differ from its overview."""
+        working = self.scale.working(shape)
+        is_overview = working == working_shape(shape, self.side) and self._shares_patches(working)
+        return bool(layout) or not is_overview
+
+    def readers(self, picture: Picture) -> list[Callable[[], Tile]]:
+        """For each tile, a function that reads and describes it. Threads may call them at once."""
+        working = self.scale.working(picture.shape)
+        is_shared = self._shares_patches(working)
+
+        def read(window: Window) -> Tile:
+            image, bands = picture.read(window, working, bands=True)
+            side = round(self.scale.zoom * max(window.shape))
+            patches = None if is_shared else self.describe(image, side).patches
+            return Tile(
+                window,
+                Window.whole(working),
+                _packed(image),
+                None if bands is None else _packed(bands),
+                picture.layout,
+                *(map(_packed, patches.in_context()) if patches else ()),
+            )
+
+        return [functools.partial(read, window) for window in self._windows(working)]
 
 
 def source_of(catalogue: Catalogue, entry: Entry) -> PhotoSource:
@@ -101,12 +121,12 @@ def source_of(catalogue: Catalogue, entry: Entry) -> PhotoSource:
 
 
 def cached_describer(features: FeatureSet, method: str | None, cache: PhotoCache) -> Describer:
-    def describe(image: np.ndarray) -> Description:
+    def describe(image: np.ndarray, side: int) -> Description:
         if method is None:
-            return features.describe_tile(image)
-        key = cache.key(method, hashlib.sha256(_packed(image)).hexdigest())
+            return features.describe_tile(image, side)
+        key = cache.key(f"{method} {side}", hashlib.sha256(_packed(image)).hexdigest())
         if (found := cache.get(key, Description)) is None:
-            cache.put(key, found := features.describe_tile(image))
+            cache.put(key, found := features.describe_tile(image, side))
         return found
 
     return describe
@@ -119,34 +139,27 @@ class SourceTiles:
         self,
         catalogue: Catalogue,
         samples: Mapping[str, Sample],
-        scale: Scale | None,
-        side: int,
-        describe: Describer,
+        cutter: Cutter | None,
     ) -> None:
         self._catalogue = catalogue
         self._entries = {entry.id: entry for entry in catalogue.entries}
-        self._samples = samples
-        self._describe = describe
-        self._working = {
-            name: working
+        self._cutter = cutter
+        self._pixels = {
+            name: math.prod(sample.full_shape)
             for name, sample in samples.items()
-            if scale and sample.mask_png
-            for working in [scale.working(sample.full_shape, side)]
-            if not is_overview(working, sample.shape, sample.layout)
+            if cutter and sample.mask_png and cutter.is_needed(sample.full_shape, sample.layout)
         }
 
     def __call__(self, name: str) -> Sequence[Tile]:
-        if name not in self._working:
+        if not self._cutter or name not in self._pixels:
             return []
         with open_picture(source_of(self._catalogue, self._entries[name])) as picture:
-            shapes = self._working[name], self._samples[name].shape
-            return thread_map(lambda read: read(), tile_readers(picture, *shapes, self._describe))
+            return thread_map(lambda read: read(), self._cutter.readers(picture))
 
     def __iter__(self) -> Iterator[tuple[str, Tile]]:
         """Every tile with its photo's id. Only a few photos are held at once."""
         batches, pixels = list[list[str]](), math.inf
-        for name in self._working:
-            own = math.prod(self._samples[name].full_shape)
+        for name, own in self._pixels.items():
             if (pixels := pixels + own) > PIXELS_AT_ONCE:
                 batches.append([])
                 pixels = own
