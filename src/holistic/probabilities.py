@@ -1,19 +1,21 @@
 """Class probabilities at every pixel of a picture of any size.
 
-They are kept as compressed, overlapping tiles at the working scale. A window of the full-size
+They are kept as overlapping tiles of bytes at the working scale. A window of the full-size
 picture is computed from the tiles under it, which fade into each other.
 """
 
+import math
 import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pyarrow as pa
 
-from holistic.jit import kernel
+from holistic.jit import kernel, vector_kernel
 from holistic.parallel import thread_map
 from holistic.windows import OVERLAP, Shape, Window, blocks
 
@@ -25,7 +27,7 @@ _TIE = 1e-6
 _BLOCK = 1024
 _MOST_BLOCK_VALUES = 2**24
 _BYTES_IN_MEMORY = 64_000_000
-_CODEC = pa.Codec("zstd", 1)
+_CODEC = "zstd"
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,32 @@ class _Tile:
 
     window: Window
     classes: np.ndarray
-    content: bytes | tuple[int, int]
+    content: np.ndarray | tuple[int, int]
+
+
+@vector_kernel
+def _encode(logits: np.ndarray, factor: float) -> tuple[np.ndarray, np.ndarray]:
+    """Codes for `logits` (classes, pixels) times a `factor`, and each class's lowest.
+
+    Rounding up leaves the best class the only one with a code of 0.
+    """
+    classes, pixels = logits.shape
+    top = logits[0].copy()
+    for k in range(1, classes):
+        for pixel in range(pixels):
+            top[pixel] = logits[k, pixel] if logits[k, pixel] > top[pixel] else top[pixel]
+    codes = np.empty((classes, pixels), np.uint8)
+    lowest = np.empty(classes, np.int32)
+    steps = np.float32(factor / _STEP)
+    for k in range(classes):
+        least = np.int32(_LAST)
+        for pixel in range(pixels):
+            gap = np.ceil((top[pixel] - logits[k, pixel]) * steps)
+            code = np.int32(gap if gap < _LAST else np.float32(_LAST))
+            codes[k, pixel] = code
+            least = min(least, code)
+        lowest[k] = least
+    return codes, lowest
 
 
 @kernel
@@ -115,7 +142,7 @@ class ProbabilityMap:
         return found
 
     def __getstate__(self) -> dict[str, object]:
-        tiles = [_Tile(tile.window, tile.classes, self._content(tile)) for tile in self._tiles]
+        tiles = [_Tile(tile.window, tile.classes, self._codes(tile)) for tile in self._tiles]
         return {k: v for k, v in vars(self).items() if k not in ("_lock", "_file")} | {
             "_tiles": tiles
         }
@@ -123,37 +150,41 @@ class ProbabilityMap:
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=threading.Lock())
 
-    def add(self, window: Window, logits: np.ndarray) -> None:
-        """A tile's `logits` (classes, height, width) at the working size."""
-        gaps = logits.max(axis=0) - logits
-        classes = np.flatnonzero(gaps.min(axis=(1, 2)) < _STEP * _LAST)
-        gaps = gaps[classes] * np.float32(1 / _STEP)
-        # Rounding up leaves the best class the only one with a code of 0.
-        codes = np.ceil(np.minimum(gaps, _LAST, out=gaps), out=gaps).astype(np.uint8)
-        self._keep(window, classes, codes)
+    def add(self, window: Window, logits: np.ndarray, factor: float = 1.0) -> None:
+        """A tile's `logits` (classes, height, width) at the working size, times a `factor`."""
+        flat = np.ascontiguousarray(logits, np.float32).reshape(len(logits), -1)
+        codes, lowest = _encode(flat, factor)
+        classes = np.flatnonzero(lowest < _LAST)
+        self._keep(window, classes, codes[classes].reshape(-1, *window.shape))
 
     def _keep(self, window: Window, classes: np.ndarray, codes: np.ndarray) -> None:
-        content = _CODEC.compress(np.ascontiguousarray(codes), asbytes=True)
         with self._lock:
-            self._bytes += len(content)
-            if self._bytes > _BYTES_IN_MEMORY:
-                content = self._filed(content)
-            self._tiles.append(_Tile(window, classes, content))
+            self._bytes += codes.nbytes
+            fits = self._bytes <= _BYTES_IN_MEMORY
+        tile = _Tile(window, classes, codes if fits else self._filed(codes))
+        with self._lock:
+            self._tiles.append(tile)
             corners = window.top, window.left, window.bottom, window.right
             self._corners = np.vstack([self._corners, corners])
 
-    def _filed(self, content: bytes) -> tuple[int, int]:
-        if not hasattr(self, "_file"):
-            self._file = tempfile.TemporaryFile()  # noqa: SIM115  # It is closed with the map.
-            weakref.finalize(self, self._file.close)
-        return self._file.seek(0, 2), self._file.write(content)
+    def _filed(self, codes: np.ndarray) -> tuple[int, int]:
+        content = pa.compress(codes, _CODEC, asbytes=True)
+        with self._lock:
+            if not hasattr(self, "_file"):
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115  # It is closed with the map.
+                weakref.finalize(self, self._file.close)
+            return self._file.seek(0, 2), self._file.write(content)
 
-    def _content(self, tile: _Tile) -> bytes:
-        if isinstance(tile.content, bytes):
+    def _codes(self, tile: _Tile) -> np.ndarray:
+        if isinstance(tile.content, np.ndarray):
             return tile.content
         with self._lock:
             self._file.seek(tile.content[0])
-            return self._file.read(tile.content[1])
+            content = self._file.read(tile.content[1])
+        shape = len(tile.classes), *tile.window.shape
+        return np.frombuffer(pa.decompress(content, math.prod(shape), _CODEC), np.uint8).reshape(
+            shape
+        )
 
     def _blended(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """The classes with a chance in a window at the working size, and their probabilities."""
@@ -165,19 +196,20 @@ class ProbabilityMap:
         tiles = [self._tiles[index] for index in order]
         classes = np.unique(np.concatenate([tile.classes for tile in tiles]))
         planes = np.zeros((len(classes), *window.shape), np.float32)
+        weights = np.zeros(window.shape, np.float32)
         for tile in tiles:
             own, shared = tile.window, tile.window.overlap(window)
             assert shared
-            size = len(tile.classes) * own.shape[0] * own.shape[1]
-            codes = np.frombuffer(_CODEC.decompress(self._content(tile), size), np.uint8)
             rows, columns = shared.within(own)
-            ratios = _RATIO.take(codes.reshape(-1, *own.shape)[:, rows, columns])
+            ratios = [cv2.LUT(codes[rows, columns], _RATIO) for codes in self._codes(tile)]
             down = _fade(own.top, own.bottom, self.working[0])[rows]
             across = _fade(own.left, own.right, self.working[1])[columns]
-            ratios *= np.outer(down, across) / ratios.sum(axis=0)
-            for position, plane in zip(np.searchsorted(classes, tile.classes), ratios, strict=True):
-                planes[position][shared.within(window)] += plane
-        planes /= planes.sum(axis=0)
+            weight = np.outer(down, across)
+            weights[shared.within(window)] += weight
+            weight /= sum(ratios)
+            for position, ratio in zip(np.searchsorted(classes, tile.classes), ratios, strict=True):
+                planes[position][shared.within(window)] += ratio * weight
+        planes /= weights
         return classes, planes
 
     def _under(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+import cv2
 import numpy as np
 
 from holistic.dense.head import DenseHead
@@ -101,8 +102,10 @@ def _probabilities(
             logits = seen.pixels.log_probabilities(np.arange(found.classes), tile.window.shape)
         if offsets is not None and not is_mosaic:
             segment = tile.window.labels_from(seen.regions.segment, tiling.working)
-            logits = logits + offsets.T.take(segment, axis=1)
-        found.add(tile.window, logits * np.float32(sharpness))
+            tables = np.pad(offsets, ((0, 256 - len(offsets)), (0, 0))).T.copy()
+            for plane, table in zip(logits, tables, strict=True):
+                plane += cv2.LUT(segment, table)
+        found.add(tile.window, logits, sharpness)
 
     thread_map(add, tiling.readers)
     return found
