@@ -133,7 +133,7 @@ def test_the_class_loss_is_cross_entropy_plus_dice():
 def test_the_log_loss_skips_unknown_depths():
     truth = np.array([[[2.0, 0.0, 1.0]]], np.float32)
     gradient, _ = LogLoss().gradient(np.log([[[[1.0, 9.0, 1.05]]]]), truth)
-    assert 3 * gradient.ravel() == pytest.approx([-1, 0, 10 * np.log(1.05)])
+    assert 3 * gradient.ravel() == pytest.approx([-1, 0, np.log(1.05) / 0.4])
 
 
 def test_orthogonalising_keeps_the_directions_and_levels_their_sizes():

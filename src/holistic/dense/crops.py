@@ -19,7 +19,6 @@ _ZOOM = 0.2
 _TINT = 0.25
 _HUE = 0.05
 """Deviations of the log scale, of the brightness and contrast, and of each colour's own."""
-_PATCH_DROPOUT = 0.3
 _TURN = 0.5
 _WITHOUT_GUESS = 0.2
 """A picture too large for an overview has no guess, so some crops learn to do without one."""
@@ -55,6 +54,7 @@ class Crops:
         self._views = views
         self._reader = reader
         self._unknown = loss.unknown
+        self._dropout = loss.dropout
         self._upright = upright
         self._anchors = _anchors(views, rng) if loss.outputs > 1 else []
         self._ends = np.cumsum([view.shape[0] * view.shape[1] for view in views])
@@ -83,8 +83,8 @@ class Crops:
         inputs = self._reader.inputs(views, crops, tints)
         truth = np.array([c.of(v.truth, self._unknown) for v, c in zip(views, crops, strict=True)])
         if grid := inputs.patches:
-            kept = rng.random((count, 1, 1, grid.values.shape[3]), np.float32) >= _PATCH_DROPOUT
-            values = grid.values * (kept / np.float32(1 - _PATCH_DROPOUT))
+            kept = rng.random((count, 1, 1, grid.values.shape[3]), np.float32) >= self._dropout
+            values = grid.values * (kept / np.float32(1 - self._dropout))
             inputs = replace(inputs, patches=replace(grid, values=values))
         if inputs.guess and rng.random() < _WITHOUT_GUESS:
             inputs = Inputs(inputs.pixels, inputs.patches)

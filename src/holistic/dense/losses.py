@@ -13,10 +13,13 @@ _LEAST_AREA = 2e-3
 
 
 class Loss(Protocol):
-    """`unknown` is the truth of a pixel without a label."""
+    """`unknown` is the truth of a pixel without a label, and `dropout` the share of patch features
+    that a crop loses.
+    """
 
     outputs: int
     unknown: float
+    dropout: float
 
     def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the mean loss, in `outputs` (pictures, outputs, height, width), and any sums.
@@ -43,6 +46,7 @@ class ClassLoss:
     """
 
     unknown: float = VOID
+    dropout = 0.3
     DICE_WEIGHT = 2.0
 
     def __init__(self, classes: int) -> None:
@@ -72,11 +76,12 @@ class ClassLoss:
 
 
 class LogLoss:
-    """The absolute error of one output that is a logarithm. Errors under 10% count as squares."""
+    """The absolute error of one output that is a logarithm. Errors under 0.4 count as squares."""
 
     outputs = 1
     unknown: float = 0
-    _SMALL = 0.1
+    dropout = 0.1
+    _SMALL = 0.4
 
     def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         known = truth[:, None] > 0

@@ -17,7 +17,7 @@ from holistic.seeds import generator
 
 _LEAST_PROBABILITY = 1e-3
 """Keeps a sure segment from overruling a sure pixel."""
-_BELIEF_WEIGHTS = (0.25, 0.5, 1.0, 2.0)
+_BELIEF_WEIGHTS = (0.25, 0.5, 1.0, 2.0, 4.0)
 _POOLED_SHARES = (1.0, 0.5, 0.0)
 """The weights that are tried, the second as a share of the first."""
 _DRAWS = 200
