@@ -90,6 +90,28 @@ rule second_layer:
         "../scripts/second_layer.py"
 
 
+rule cascade_study:
+    """A group of extra rows for one target and split, each with a first layer of its own."""
+    input:
+        unpack(first_layer_inputs),
+        clock=clock(recipes.cascade_study, step("{task}/{split}/{study}_outcomes")),
+    output:
+        stacks=step("{task}/{split}/{study}_stacks"),
+        outcomes=step("{task}/{split}/{study}_outcomes"),
+    log:
+        log("{task}/{split}/{study}"),
+    wildcard_constraints:
+        study="controls|as_written|ladder|labels",
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.layer),
+    params:
+        recipe=recipe(recipes.cascade_study),
+    script:
+        "../scripts/cascade_study.py"
+
+
 rule cascade_model:
     """As `joint_model`, with a sparse cascade with feedback for each target."""
     input:

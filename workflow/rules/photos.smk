@@ -99,9 +99,9 @@ rule task_features:
         name=DATASETS,
     conda:
         environment
-    threads: threads(needs.describe)
+    threads: threads(needs.task_features)
     resources:
-        mem_mb=memory(needs.describe),
+        mem_mb=memory(needs.task_features),
         backbones=lambda w: len(backbone(w)),
     params:
         recipe=recipe(recipes.task_features),

@@ -35,3 +35,13 @@ for target in project.datasets:
             f"{target}_learning_curve"
         input:
             expand(rules.learning_curve.output, name=target),
+
+
+for target in project.cascades:
+    for study in targets.STUDY_TABLES:
+
+        rule:
+            name:
+                f"{target}_{study}"
+            input:
+                expand(rules.study_tables.output, name=target, features=FEATURES, study=study),

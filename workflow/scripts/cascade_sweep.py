@@ -1,5 +1,6 @@
-from holistic.evaluation.tasks import cascade_table
+from holistic.evaluation.tasks import cascade_tables
 from holistic.jobs.cascade_report import CascadeReportJob
 
 job = CascadeReportJob(snakemake)
-job.write_table("sweep", cascade_table("sweep", job.task_results(), job.settings["seed"]))
+table, _ = cascade_tables("sweep", job.task_results(), job.settings["seed"])
+job.write_table("sweep", table)

@@ -11,15 +11,23 @@ from dataclasses import replace
 import numpy as np
 
 from holistic.cascade.chains import Chains, Run
+from holistic.cascade.corrections import Corrections
 from holistic.cascade.first_layer import StackingSet
+from holistic.cascade.refits import Refits
 from holistic.cascade.stack import Stack
+from holistic.cascade.training import Training
 from holistic.folds import ALL
-from holistic.learners.linear import Linear, moments
+from holistic.learners.linear import moments
 
 _LASSO = np.geomspace(0.3, 0.001, 12)
 _LASSO_STAGES = (7, 9, len(_LASSO))
 """Small penalties are slow to fit, so the grid is tried up to each of these lengths in turn."""
 _RIDGE = np.geomspace(300, 0.003, 11)
+_PROHIBITIVE = 1e6
+"""A penalty that leaves every weight at its prior."""
+_SURE_GAIN = 2
+"""In standard errors. With few images, some penalty gains by chance."""
+_MILD_RIDGE = 3.0
 _MILD_LASSO = 0.015
 """The most that lambda may be during feedback: a link without weight would never get any."""
 _PATIENCE = 2
@@ -39,15 +47,27 @@ def _losses(chains: Chains, runs: Sequence[Run], penalties: np.ndarray) -> np.nd
 
 def _spread(chains: Chains) -> float:
     """The unit of L1 penalties. A constant target has none of its own."""
-    return float(chains.evidence.targets.std()) or 1.0
+    return float(chains.targets.std()) or 1.0
+
+
+def _standard_error(differences: np.ndarray) -> float:
+    return float(differences.std()) / len(differences) ** 0.5
 
 
 def _best_penalty(chains: Chains, runs: Sequence[Run]) -> float:
-    """Walk down from a penalty that gives back the base model, while the error still falls."""
+    """Walk down from a penalty that gives back the base model, while the error still falls.
+
+    A kernel machine's answer stands unless the best penalty improves on it beyond doubt.
+    """
     grid = _LASSO * _spread(chains) if chains.sparse else _RIDGE
     for end in _LASSO_STAGES if chains.sparse else (len(grid),):
-        if (best := _losses(chains, runs, grid[:end]).mean(axis=1).argmin()) < end - 1:
+        losses = _losses(chains, runs, grid[:end])
+        if (best := losses.mean(axis=1).argmin()) < end - 1:
             break
+    if chains.has_kernel:
+        gain = _losses(chains, runs, np.array([_PROHIBITIVE]))[0] - losses[best]
+        if gain.mean() < _SURE_GAIN * _standard_error(gain):
+            return _PROHIBITIVE
     return float(grid[best])
 
 
@@ -59,7 +79,7 @@ def _prune(chains: Chains, runs: Sequence[Run], penalty: np.ndarray) -> None:
     for span in sorted(helpers, key=lambda span: np.abs(weights[span]).sum()):
         chains.used[span] = False
         cost = _losses(chains, runs, penalty)[0] - whole
-        allowed = max(cost.std() / len(cost) ** 0.5, _WORTHWHILE * whole.mean())
+        allowed = max(_standard_error(cost), _WORTHWHILE * whole.mean())
         chains.used[span] = cost.mean() > allowed
 
 
@@ -70,68 +90,72 @@ def _offset_and_unit(targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return moments(targets.reshape(-1, 1))
 
 
+def _best_round(
+    chains: Chains, feedback: Corrections, runs: list[Run], rounds: int, penalty: float
+) -> tuple[int, list[Run], list[float]]:
+    """The round with the least error on the folds kept outside, its runs, and every error."""
+    best = runs
+    best_round = 0
+    losses = [_losses(chains, runs, np.array([penalty])).mean()]
+    while len(losses) <= min(rounds, best_round + _PATIENCE):
+        runs = [feedback.advance(chains, run, penalty) for run in runs]
+        losses.append(_losses(chains, runs, np.array([penalty])).mean())
+        if losses[-1] < (1 - _WORTHWHILE) * losses[best_round]:
+            best = runs
+            best_round = len(losses) - 1
+    return best_round, best, losses
+
+
 def train_stack(
-    evidence: StackingSet,
-    *,
-    all_features: bool,
-    sparse: bool,
-    rounds: int,
-    penalty: float | None,
-    seed: int,
+    evidence: StackingSet, training: Training, refits: Refits | None = None
 ) -> tuple[Stack, list[np.ndarray]]:
     """Train a second layer (Eq. 5 of Li et al.) on the standardised target.
 
     Args:
-        evidence: the first layer's held-out outputs.
-        all_features: use every task's features in place of its module's outputs.
-        sparse: an L1 penalty and dropping of links; else ridge.
-        rounds: the most rounds of feedback. Round 0 has none.
-        penalty: lambda, or None to choose it. An L1 penalty is in the target's unit.
-        seed: for the landmarks of the corrections.
+        evidence: the first layer's outputs.
+        training: the switches.
+        refits: feedback then changes these modules, in place of correcting their outputs. It
+            cannot be undone, so `training` must not choose a round.
 
     Returns:
-        The stack in the target's own unit, and each of its links' held-out inputs.
+        The stack in the target's own unit, and each of its links' inputs in training.
     """
     offset, unit = _offset_and_unit(evidence.targets)
-    targets = ((evidence.targets - offset) / unit).astype(np.float32)
-    penalty_unit = unit.item() if sparse else 1.0
-    given = penalty / penalty_unit if penalty else None
-    chains = Chains(replace(evidence, targets=targets), all_features, sparse, seed)
-    runs = best = [chains.start(int(fold)) for fold in np.unique(evidence.fold)]
-    chosen = given or _best_penalty(chains, runs)
-    mild = min(chosen, _MILD_LASSO * _spread(chains)) if sparse else chosen
-    losses = [_losses(chains, runs, np.array([mild if rounds else chosen])).mean()]
-    best_round = 0
-    while chains.sources and len(losses) <= min(rounds, best_round + _PATIENCE):
-        runs = [chains.advance(run, mild) for run in runs]
-        losses.append(_losses(chains, runs, np.array([mild])).mean())
-        if losses[-1] < (1 - _WORTHWHILE) * losses[best_round]:
-            best = runs
-            best_round = len(losses) - 1
-    final = chains.start(ALL)
-    for _ in range(best_round):
-        final = chains.advance(final, mild)
-    if best_round:
-        chosen = given or _best_penalty(chains, best)
-    if sparse and chains.sources:
-        _prune(chains, best, np.array([chosen]))
+    penalty_unit = unit.item() if training.sparse else 1.0
+    given = training.penalty / penalty_unit if training.penalty else None
+    chains = Chains(evidence, training, offset, unit)
+    corrections = Corrections(training.seed)
+    runs = [chains.start(int(fold)) for fold in np.unique(evidence.fold)]
+    chosen = during = given or _best_penalty(chains, runs)
+    rounds = training.rounds if chains.sources else 0
+    losses: list[float] = []
+    if training.choose_round:
+        if rounds:
+            during = min(chosen, _MILD_LASSO * _spread(chains) if chains.sparse else _MILD_RIDGE)
+        rounds, runs, losses = _best_round(chains, corrections, runs, rounds, during)
+    final = chains.start(ALL, training.on_latents and rounds > 0)
+    for _ in range(rounds):
+        final = (refits or corrections).advance(chains, final, during)
+    if rounds and training.choose_round:
+        chosen = given or _best_penalty(chains, runs)
+    if chosen == _PROHIBITIVE:
+        chains.used[1:] = False  # A ridge would leave tiny weights.
+    elif training.sparse and training.drop_links and chains.sources:
+        _prune(chains, runs, np.array([chosen]))
     chains.load(final)
     weights = chains.path(np.array([chosen]))[0] * unit
-    links, held_out = [], []
-    for index, (link, span) in enumerate(zip(chains.links, chains.spans, strict=True)):
-        if (correction := final.corrections[index]) is not None:
-            model = Linear(correction, np.zeros(correction.shape[1], np.float32))
-            link = replace(link, basis=chains.correctors[index].basis, correction=model)
+    links, inputs = [], []
+    for link, span in zip(corrections.attached(chains.links, final), chains.spans, strict=True):
         if weights[span].any():
             links.append(replace(link, weights=weights[span]))
-            held_out.append(chains.inputs[..., span])
+            inputs.append(chains.inputs[..., span])
     stack = Stack(
         target=evidence.target,
         links=links,
         bias=weights[0] + offset,
         penalty=chosen * penalty_unit,
-        round=best_round,
+        round=rounds if any(link.correction for link in links) or refits else 0,
         losses=np.array(losses) * unit**2,
-        inputs=len(weights) - 1,
+        inputs=int(chains.offered.sum()) - 1,
     )
-    return stack, held_out
+    return stack, inputs

@@ -10,8 +10,10 @@ import numpy as np
 from holistic.cascade.checks import Layout, checked_data, feature_arrays, require_finite
 from holistic.cascade.feedback import train_stack
 from holistic.cascade.first_layer import fit_first_layer
+from holistic.cascade.kernel_machine import KERNEL, KernelMachine
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, Task, decode_scores, module_scores
+from holistic.cascade.training import Training
 from holistic.cascade.views import Sites
 
 _POINTS_AT_ONCE = 20_000
@@ -27,31 +29,41 @@ def _appended(inputs: list[np.ndarray], bases: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class FittedCascade:
-    """First-layer modules with their classes, and a stack. `head` replaces the stack's weights."""
+    """First-layer modules with their classes, any `kernel` machine, and a stack. `head` replaces
+    the stack's weights.
+    """
 
     modules: Mapping[str, Any]
     classes: Mapping[str, np.ndarray | None]
     stack: Stack
     head: Any = None
+    kernel: KernelMachine | None = None
+
+    @property
+    def _kernel(self) -> KernelMachine | None:
+        return self.kernel if any(link.task == KERNEL for link in self.stack.links) else None
 
     @property
     def needed(self) -> list[str]:
-        """The target, and the tasks whose links were kept."""
-        return sorted({self.stack.target, *(link.task for link in self.stack.links)})
+        """The target, the tasks whose links were kept, and those of the kernel machine."""
+        linked = {link.task for link in self.stack.links} - {KERNEL}
+        return sorted({self.stack.target, *linked, *(self._kernel.tasks if self._kernel else [])})
 
     def _scores(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         stack = self.stack
+        kernel = self._kernel
         sites = Sites.everywhere(features[stack.target])
-        outputs = {
-            name: sites.outputs(
-                module_scores(self.modules[name], features[name], self.classes[name])
-            )
-            for name in {link.task for link in stack.links if not link.raw}
+        linked = {link.task for link in stack.module_links}
+        answers = {
+            name: module_scores(self.modules[name], features[name], self.classes[name])
+            for name in linked.union(kernel.pooling if kernel else [])
         }
-        views = {
-            name: sites.features(features[name]) for name in {link.task for link in stack.links}
-        }
-        inputs = stack.inputs_of(outputs, views, sites.bases)
+        outputs = {name: sites.outputs(answers[name]) for name in linked}
+        if kernel:
+            outputs[KERNEL] = kernel(features, answers, sites)
+        read = {link.task for link in stack.links if link.raw or link.basis}
+        views = {name: sites.features(features[name]) for name in read}
+        inputs = [link.inputs(outputs, views, sites.bases) for link in stack.links]
         shape = (len(sites.points), *sites.grid, -1)
         if self.head is not None:
             rows = _appended(inputs, sites.bases)
@@ -82,6 +94,8 @@ class Cascade:
             it is in the target's unit.
         refit_module: the paper's Case 2. The target's own module, fitted on the appended inputs,
             gives the answer in place of least squares.
+        kernel: add one kernel machine on every task's features to the first layer, as the workflow
+            does. Prediction then needs all those features.
     """
 
     def __init__(
@@ -93,6 +107,7 @@ class Cascade:
         rounds: int = 10,
         penalty: float | None = None,
         refit_module: bool = False,
+        kernel: bool = False,
         seed: int = 0,
     ) -> None:
         self.tasks = tasks
@@ -101,6 +116,7 @@ class Cascade:
         self.rounds = rounds
         self.penalty = penalty
         self.refit_module = refit_module
+        self.kernel = kernel
         self.seed = seed
 
     def fit(self, data: Mapping[str, Data]) -> "Cascade":
@@ -108,22 +124,16 @@ class Cascade:
         if self.rounds < 0 or not 0 <= (self.penalty or 0) < np.inf:
             raise ValueError("rounds and penalty must be finite, and not negative")
         arrays = checked_data(self.tasks, data, self.target)
-        first = fit_first_layer(self.tasks, arrays, self.target, self.seed)
-        stack, held_out = train_stack(
-            first.evidence,
-            all_features=False,
-            sparse=self.sparse,
-            rounds=self.rounds,
-            penalty=self.penalty,
-            seed=self.seed,
-        )
+        first = fit_first_layer(self.tasks, arrays, self.target, self.seed, kernel=self.kernel)
+        training = Training(self.penalty, self.rounds, self.seed, self.sparse)
+        stack, held_out = train_stack(first.evidence, training)
         head = None
         if self.refit_module:
             head = copy.deepcopy(next(t.module for t in self.tasks if t.name == self.target))
             labels = decode_scores(first.evidence.targets, first.classes[self.target])
             rows = _appended(held_out, first.evidence.bases)
             head.fit(rows.astype(first.evidence.targets.dtype), labels.ravel())
-        self.fitted_ = FittedCascade(first.modules, first.classes, stack, head)
+        self.fitted_ = FittedCascade(first.modules, first.classes, stack, head, first.kernel)
         self._layouts = {name: Layout.of(data[name].features[name]) for name in arrays}
         return self
 
@@ -136,7 +146,7 @@ class Cascade:
     @property
     def links_(self) -> list[str]:
         """The tasks whose modules the second layer uses."""
-        return [link.task for link in self._fitted.stack.links if not link.raw]
+        return [link.task for link in self._fitted.stack.module_links]
 
     def decision_function(self, features: Mapping[str, np.ndarray]) -> np.ndarray:
         """Scores in a last axis: one for each class, or one for two classes or a real label."""

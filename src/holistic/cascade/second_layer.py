@@ -37,15 +37,21 @@ class Regression:
             gram[:, : self._fixed] = gram[: self._fixed].T
 
     def path(
-        self, penalties: np.ndarray, sparse: bool, used: np.ndarray, without: Collection[int]
+        self,
+        penalties: np.ndarray,
+        sparse: bool,
+        used: np.ndarray,
+        without: Collection[int],
+        prior: np.ndarray,
     ) -> np.ndarray:
-        """Weights (penalties, columns, outputs) on the `used` columns."""
+        """Weights (penalties, columns, outputs) on the `used` columns, shrunk towards `prior`."""
         folds = [k for k in FOLDS[:ALL] if k not in without]
         free = self._free
         count = max(sum(len(self._parts[k]) for k in folds), 1)
         gram, moment = (
             np.asarray(sum(sums[k] for k in folds)) / count for sums in (self._grams, self._moments)
         )
+        moment -= gram @ prior
         # Class probabilities sum to 1, so the free columns need a little ridge too.
         gram.flat[:: len(gram) + 1] += _JITTER
         inverse = np.linalg.inv(gram[:free, :free].astype(float))
@@ -60,7 +66,7 @@ class Regression:
             solver = lasso_path if sparse else ridge_path
             path[:, rest] = solver(reduced, moment[rest] - gram[rest, :free] @ base, penalties)
         path[:, :free] = base - explained @ path[:, rest]
-        return path
+        return path + prior
 
     def losses(self, path: np.ndarray, fold: int) -> np.ndarray:
         """The mean squared error (penalties, images) on one fold."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.cascade.kernel_machine import KERNEL
 from holistic.cascade.views import crossed
 from holistic.learners.kernel import RadialBasis
 from holistic.learners.linear import Linear
@@ -13,6 +14,7 @@ from holistic.learners.linear import Linear
 @dataclass(frozen=True)
 class Link:
     """One task's way into the second layer: its module's outputs, or else its `raw` features.
+    A kernel machine's outputs have a link too.
 
     Values are standardised, get any `correction` (a model of `basis`), and meet `weights`.
     """
@@ -30,12 +32,15 @@ class Link:
         return ((values - self.mean) / self.spread).astype(np.float32, copy=False)
 
     def inputs(
-        self, outputs: np.ndarray | None, features: np.ndarray, bases: np.ndarray
+        self,
+        outputs: Mapping[str, np.ndarray],
+        features: Mapping[str, np.ndarray],
+        bases: np.ndarray,
     ) -> np.ndarray:
-        """The second layer's inputs (images, points, columns), from views of the task."""
-        values = self.standardised(features if outputs is None else outputs)
+        """The second layer's inputs (images, points, columns), from views of each task by name."""
+        values = self.standardised((features if self.raw else outputs)[self.task])
         if self.basis and self.correction:
-            rows = features.reshape(-1, features.shape[2])
+            rows = features[self.task].reshape(-1, features[self.task].shape[2])
             values += self.correction(self.basis(rows)).reshape(values.shape)
         return values if self.raw else crossed(values, bases)
 
@@ -61,14 +66,7 @@ class Stack:
         """How many inputs have a weight."""
         return sum(int(link.weights.any(axis=1).sum()) for link in self.links)
 
-    def inputs_of(
-        self,
-        outputs: Mapping[str, np.ndarray],
-        features: Mapping[str, np.ndarray],
-        bases: np.ndarray,
-    ) -> list[np.ndarray]:
-        """Each link's inputs, from the views of each task by name."""
-        return [
-            link.inputs(None if link.raw else outputs[link.task], features[link.task], bases)
-            for link in self.links
-        ]
+    @property
+    def module_links(self) -> list[Link]:
+        """The links from the tasks' modules."""
+        return [link for link in self.links if not link.raw and link.task != KERNEL]

@@ -10,12 +10,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.task import at_points
-from holistic.learners.linear import as_floats
+from holistic.learners.linear import as_floats, moments, softmax
 
 COARSE = 4
 """The side of the grid on which a map reaches a per-image target."""
 _MOST_POOLED = 2000
 """Wide feature maps get a coarser grid, to keep within this many values."""
+_POOLING_SHARPNESS = 1.5
+"""A point's weight grows by this many nats for each standard deviation of the map."""
 
 
 def coarse(maps: np.ndarray, side: int) -> np.ndarray:
@@ -28,6 +30,25 @@ def coarse(maps: np.ndarray, side: int) -> np.ndarray:
         for left, right in itertools.pairwise(columns)
     ]
     return np.hstack(cells)[:, None]
+
+
+def pooled_by(outputs: np.ndarray, features: np.ndarray) -> np.ndarray:
+    """The mean and deviation of feature maps where a map of `outputs` is high, and where it is low,
+    as a view. With saliency, these describe the foreground and the background.
+    """
+    sites = Sites.everywhere(features)
+    values = sites.outputs(outputs)[..., 0].T
+    mean, spread = moments(values)
+    logits = (_POOLING_SHARPNESS * (values - mean) / spread).T
+    weights = softmax(np.stack([logits, -logits], axis=1)).astype(np.float32)
+    pooled = []
+    for own, image in zip(weights, features, strict=True):
+        rows = as_floats(image.reshape(-1, image.shape[-1]))
+        centred = rows - rows[0]
+        means = own @ centred
+        variances = np.maximum(own @ centred**2 - means**2, 0)
+        pooled.append(np.concatenate([means + rows[0], np.sqrt(variances)], axis=None))
+    return np.array(pooled)[:, None]
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,7 @@ class Project:
             for name in self.datasets
             for target in ("download", "learning_curve")
         }
+        taken |= {f"{name}_{target}" for name in self.cascades for target in ("ladder", "labels")}
         yield from (f"{n}: is the name of a rule" for n in self.names if n in taken)
         for name, cascade in self.cascades.items():
             if name in self.datasets:

@@ -1,6 +1,8 @@
 """Which tables and figures a data set or a cascade has."""
 
 from holistic.config.project import TASKS, Project
+from holistic.errors import InputError
+from holistic.pipeline.feature_sets import FEATURE_SETS
 
 TABLE_FORMATS = ("parquet", "md", "tex", "html")
 JOINT_TABLES = ("segmentation", "gains", "confusion", "counts")
@@ -8,6 +10,8 @@ JOINT_FIGURES = ("best", "worst", "confusion")
 CURVES = ("thresholds", "training_time", "inference_time")
 CASCADE_TABLES = ("cascade", "gains")
 CASCADE_FIGURES = ("bars", "task_graph")
+STUDY_TABLES = ("ladder", "labels")
+"""A cascade's costly tables, each of which has a target of its own."""
 _TABLE_OF_VARIABLE = {"s": "scene", "b": "detection"}
 _FIGURE_OF_VARIABLE = {"z": "presence_tree", "s": "scene_table", "b": "shapes"}
 OPTIONAL_TABLES = (*_TABLE_OF_VARIABLE.values(), "sweep")
@@ -21,6 +25,22 @@ def _files(tables: list[str], figures: list[str]) -> list[str]:
 
 def _task_figures(tasks: list[str]) -> list[str]:
     return [f"{task}_{kind}" for task in tasks for kind in ("results", "weights")]
+
+
+def cascade_studies(
+    project: Project, name: str, features: str, table: str = "cascade"
+) -> list[str]:
+    """The groups of extra rows that one of a cascade's tables is made from."""
+    has_papers_features = not FEATURE_SETS[features].has_backbone
+    if table == "labels":
+        return ["controls", "labels"]
+    if table == "ladder":
+        if not has_papers_features:
+            raise InputError("the ladder starts from the paper's features: use features=classic")
+        return ["as_written", "ladder"]
+    if not project.settings(name, features).ablations:
+        return []
+    return ["controls", "as_written"] if has_papers_features else ["controls"]
 
 
 def result_files(project: Project, name: str, features: str) -> list[str]:

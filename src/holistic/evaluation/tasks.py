@@ -1,13 +1,14 @@
 """Outcomes and metrics of the cascade's four tasks."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, decode_scores, fit_module, module_scores
+from holistic.evaluation.cascade_rows import comparisons, is_shown, row_order
 from holistic.evaluation.maps import depth_metrics, depth_totals, saliency_metrics, saliency_totals
 from holistic.evaluation.measures import accuracy_measure
 from holistic.evaluation.outcomes import RowKey
@@ -16,16 +17,6 @@ from holistic.parallel import thread_map
 from holistic.sample import Sample
 from holistic.tasks.inputs import TASKS, task_labels
 from holistic.tasks.target import Modules, TaskImages, depth_map, saliency_map
-
-METHODS = (
-    "chance",
-    "base",
-    "all_features",
-    "ccm",
-    "ccm_feedback",
-    "sparse_ccm",
-    "sparse_ccm_feedback",
-)
 
 
 @dataclass(frozen=True)
@@ -44,6 +35,15 @@ class TaskOutcome:
     true: str | None = None
     predicted: str | None = None
     totals: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class RowStack:
+    """The second layer, `stack`, of one `method` and `variant` in one split."""
+
+    method: str
+    variant: str | None
+    stack: Stack
 
 
 def task_outcomes(
@@ -103,51 +103,55 @@ def second_layer_outcomes(
     return task_outcomes(modules, row, list(scored.samples.values()), scores)
 
 
-def _task_measures(
-    outcomes: Sequence[TaskOutcome], stacks: Sequence[tuple[RowKey, Stack]], weighting: Weighting
+TaskResults = tuple[Sequence[Sequence[TaskOutcome]], Sequence[RowStack]]
+"""One task's outcomes, in lists that each have one split's images, and its second layers."""
+
+
+def _row_measures(
+    row: RowKey, outcomes: Sequence[TaskOutcome], stacks: Sequence[RowStack], weighting: Weighting
 ) -> Iterator[Measure]:
-    rows: dict[RowKey, list[TaskOutcome]] = {}
-    for outcome in sorted(
-        outcomes, key=lambda outcome: (METHODS.index(outcome.method), outcome.id)
-    ):
-        rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
     task, weights = outcomes[0].task, weighting.weights
-    if kinds := {outcome.true for outcome in outcomes if outcome.true}:
-        yield Measure(task, "chance", None, "accuracy", np.array([100 / len(kinds)]))
-    for row, own in rows.items():
-        if kinds:
-            yield accuracy_measure(
-                task, row, [o.true for o in own], [o.predicted for o in own], weights
-            )
-        else:
-            metrics = depth_metrics if task == "depth" else saliency_metrics
-            for metric, summary in metrics(weights @ np.array([o.totals for o in own])).items():
-                yield Measure(task, *row, metric, summary)
-    for row in dict(stacks):
-        for metric in ("inputs", "inputs_kept", "round"):
-            values = [getattr(stack, metric) for own, stack in stacks if own == row]
-            yield Measure(
-                task, *row, metric, np.array([np.mean(values), *values[: weighting.folds]])
-            )
+    if outcomes[0].true:
+        yield accuracy_measure(
+            task, row, [o.true for o in outcomes], [o.predicted for o in outcomes], weights
+        )
+    else:
+        metrics = depth_metrics if task == "depth" else saliency_metrics
+        for metric, summary in metrics(weights @ np.array([o.totals for o in outcomes])).items():
+            yield Measure(task, *row, metric, summary)
+    own = [each.stack for each in stacks if (each.method, each.variant) == row]
+    for metric in ("inputs", "inputs_kept", "round") if own else ():
+        values = [getattr(stack, metric) for stack in own]
+        yield Measure(task, *row, metric, np.array([np.mean(values), *values[: weighting.folds]]))
 
 
-TaskResults = tuple[Sequence[Sequence[TaskOutcome]], Sequence[tuple[RowKey, Stack]]]
-"""One task's outcomes, a list for each row and split, and each row's second layers."""
+def _gains(table: str, measures: Mapping[RowKey, Sequence[Measure]]) -> Iterator[pd.DataFrame]:
+    for row, baseline in comparisons(table, list(measures)):
+        name = ", ".join(filter(None, baseline))
+        named = [replace(m, method=name, variant=None) for m in measures[baseline]]
+        yield gains_table([*measures[row], *named], {named[0].task: [name]}, [row[0]])
 
 
-def cascade_table(name: str, results: Sequence[TaskResults], seed: int) -> pd.DataFrame:
-    """The `gains` over each task's base model, or for any other name, the figures themselves."""
-    frames = []
+def cascade_tables(
+    table: str, results: Sequence[TaskResults], seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The figures of `cascade`, `ladder`, `labels` or `sweep`, and the gains between its rows."""
+    figures, gains = [], [gains_table([], {}, [])]
     for lists, stacks in results:
         weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
-        measures = list(
-            _task_measures([o for outcomes in lists for o in outcomes], stacks, weighting)
-        )
-        gains = name == "gains"
-        baselines = {measures[0].task: ["base"]}
-        frames.append(
-            gains_table(measures, baselines, METHODS[2:])
-            if gains
-            else long_table(measures, weighting.folds)
-        )
-    return pd.concat(frames, ignore_index=True)
+        outcomes = sorted((o for own in lists for o in own), key=lambda outcome: outcome.id)
+        rows: dict[RowKey, list[TaskOutcome]] = {}
+        for outcome in outcomes:
+            rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
+        measures = {
+            row: list(_row_measures(row, rows[row], stacks, weighting))
+            for row in sorted(rows, key=row_order)
+            if is_shown(table, row)
+        }
+        listed = [measure for own in measures.values() for measure in own]
+        if (kinds := {o.true for o in outcomes if o.true}) and is_shown(table, ("chance", None)):
+            chance = np.array([100 / len(kinds)])
+            listed.insert(0, Measure(outcomes[0].task, "chance", None, "accuracy", chance))
+        figures.append(long_table(listed, weighting.folds))
+        gains += _gains(table, measures)
+    return pd.concat(figures, ignore_index=True), pd.concat(gains, ignore_index=True)

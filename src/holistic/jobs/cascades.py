@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from holistic.datasets.ingest import Check
 from holistic.datasets.listing import open_dataset
-from holistic.datasets.task_splits import TaskRole, TaskSet
+from holistic.datasets.task_splits import TaskRole, TaskSet, task_roles
 from holistic.jobs.job import Job
 from holistic.pipeline.feature_sets import FEATURE_SETS
 from holistic.pipeline.roles import checked_set
@@ -12,6 +12,7 @@ from holistic.sample import Sample
 from holistic.settings import SplitSettings
 from holistic.tasks.event import ObjectCounts
 from holistic.tasks.features import TaskFeatures
+from holistic.tasks.inputs import TASKS
 from holistic.tasks.target import TaskImages
 
 
@@ -30,11 +31,19 @@ class CascadeJob(Job):
             for task, listing in self.settings["tasks"].items()
         }
 
+    def split(self) -> tuple[list[TaskRole], dict[str, str]]:
+        """Every image's role in the job's split of its target, and each task's data set."""
+        sets = self.task_sets()
+        roles = task_roles(sets, self.wildcards.task, self.wildcards.split)
+        return roles, {task: sets[task].name for task in TASKS if task in sets}
+
     def part(self, roles: Sequence[TaskRole], task: str, part: str) -> TaskImages:
-        """The `train` or `test` images of one task's data set."""
+        """One task's `train` or `test` images. Those of a helper have only its own features."""
         own = {each.id: each.role for each in roles if each.task == task and each.role.part == part}
-        inputs = FEATURE_SETS[self.wildcards.features].task_inputs()(
-            self.images(f"{task}_features", TaskFeatures, own),
+        kind = FEATURE_SETS[self.wildcards.features].task_inputs()
+        fields = None if task == self.wildcards.task else kind.fields(task)
+        inputs = kind(
+            self.images(f"{task}_features", TaskFeatures, own, fields),
             self.images(f"{task}_counts", ObjectCounts, own),
         )
         return TaskImages(inputs, self.images(f"{task}_samples", Sample, own), own)

@@ -24,6 +24,7 @@ _EFFORTS = {
     "object_counter": 10,
     "first_layer": 5,
     "second_layer": 3,
+    "cascade_study": 8,
 }
 
 

@@ -163,11 +163,15 @@ class Job:
         return self.images("roles", Role)
 
     def images(
-        self, name: str, kind: type[Record], only: Iterable[str] | None = None
+        self,
+        name: str,
+        kind: type[Record],
+        only: Iterable[str] | None = None,
+        wanted_fields: Iterable[str] | None = None,
     ) -> dict[str, Record]:
         """Records by image, of all or of `only` some."""
         with self._on_files():
-            return parquet.read_by_id(self.paths(name), kind, only)
+            return parquet.read_by_id(self.paths(name), kind, only, wanted_fields)
 
     def ids(self, name: str) -> list[list[str]]:
         """The images of each file."""

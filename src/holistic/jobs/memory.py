@@ -132,6 +132,12 @@ class Needs:
         each = footprint.describer_thread + 30 * self._megapixels(name)
         return Need(footprint.describer + 3 * photos * self._photo(name, features), each, 8)
 
+    def task_features(self, name: str, features: str, shard: str) -> Need:
+        need = self.describe(name, features, shard)
+        photos = len(self._project.shards(name, features).get(shard, []))
+        maps = FEATURE_SETS[features].footprint.task_image * photos
+        return Need(need.shared + maps, need.each, need.threads)
+
     def fit_evidence(self, name: str, features: str) -> Need:
         """Each thread fits a fold. The pixel and region classifiers end before detectors start."""
         footprint = FEATURE_SETS[features].footprint

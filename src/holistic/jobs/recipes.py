@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from holistic.config.project import Project
-from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT
-from holistic.config.targets import result_files
+from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT, cascade_rows
+from holistic.config.targets import cascade_studies, result_files
 from holistic.datasets.shards import entries_fingerprint, splits_fingerprint
 from holistic.datasets.weights import weight_files
 from holistic.pipeline.feature_sets import FEATURE_SETS, code_of
@@ -139,7 +139,9 @@ class Recipes:
         project = self._project
         rows = [row.name for row in project.rows(name, features, sweep)]
         if name in project.cascades:
-            return [self.second_layer(name, features, row) for row in rows]
+            studies = [] if sweep else cascade_studies(project, name, features)
+            scored = [self.second_layer(name, features, row) for row in rows]
+            return scored + [self.cascade_study(name, features) for _ in studies]
         return [self.score(name, features, row) for row in rows]
 
     def joint_model(self, name: str, features: str) -> Recipe:
@@ -173,10 +175,9 @@ class Recipes:
             standard={t: project.options(d) for t, d in datasets.items() if project.is_standard(d)},
             published=digest([(PACKAGE / "report/published.csv").read_text(encoding="utf-8")]),
             data=entries_fingerprint([e for each in names for e in project.used_entries(each)]),
-            rows=[row.name for row in project.rows(name, features, sweep)],
             config=project.recorded_settings(name, features),
             seed=project.settings(name, features).seed,
-            **more,
+            **{"rows": [row.name for row in project.rows(name, features, sweep)]} | more,
         )
 
     def joint_report(self, name: str, features: str) -> Recipe:
@@ -232,16 +233,23 @@ class Recipes:
     def object_counts(self, name: str, features: str) -> Recipe:
         return _recipe("object_counts", [self.object_counter(name, features)])
 
-    def first_layer(self, name: str, features: str) -> Recipe:
+    def _from_features(self, script: str, name: str, features: str, **more: Any) -> Recipe:
         after, tasks = self._task_sets(name, features)
         if self._project.counted_objects(name, features):
             after.append(self.object_counts(name, features))
         settings = self._project.settings(name, features)
         own = settings.model_dump(include={"likeness", "seed"})
         own["inputs"] = code_of(FEATURE_SETS[features], "task_inputs")
-        return _recipe(
-            "first_layer", after, tasks=tasks, task_folds=settings.cascade.folds.model_dump(), **own
-        )
+        folds = settings.cascade.folds.model_dump()
+        return _recipe(script, after, tasks=tasks, task_folds=folds, **own, **more)
+
+    def first_layer(self, name: str, features: str) -> Recipe:
+        return self._from_features("first_layer", name, features)
+
+    def cascade_study(self, name: str, features: str) -> Recipe:
+        settings = self._project.settings(name, features).model_copy(update={"ablations": True})
+        rows = {row.name: row.settings.model_dump() for row in cascade_rows(settings, False)}
+        return self._from_features("cascade_study", name, features, rows=rows)
 
     def second_layer(self, name: str, features: str, row: str) -> Recipe:
         settings = self._project.row(name, features, row).settings.model_dump()
@@ -257,6 +265,10 @@ class Recipes:
 
     def cascade_sweep(self, name: str, features: str) -> Recipe:
         return self._tables("cascade_sweep", name, features, sweep=True)
+
+    def study_tables(self, name: str, features: str) -> Recipe:
+        study = self.cascade_study(name, features).digest
+        return self._tables("study_tables", name, features, rows=[SAVED_CASCADE], study=study)
 
     def task_figures(self, name: str, features: str) -> Recipe:
         return _recipe("task_figures", self._scored(name, features))

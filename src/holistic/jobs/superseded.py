@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from holistic.config.project import Project
-from holistic.config.targets import optional_files, result_files
+from holistic.config.targets import STUDY_TABLES, cascade_studies, optional_files, result_files
 from holistic.datasets.shards import model_split
 from holistic.errors import InputError
 from holistic.store.atomic import remove_abandoned
@@ -14,6 +14,13 @@ from holistic.store.parquet import read_metadata
 Wildcards = Mapping[str, str]
 Producer = Callable[[Path], Wildcards | None]
 """The wildcards with which a rule would write a file, or None if no rule does."""
+
+
+def _is_needed(project: Project, name: str, features: str, study: str) -> bool:
+    """Whether a group of a cascade's rows is in its main table, or in another that was built."""
+    folder = project.result_folder(name, features) / "tables"
+    tables = ["cascade", *(t for t in STUDY_TABLES if (folder / f"{t}.parquet").exists())]
+    return any(study in cascade_studies(project, name, features, table) for table in tables)
 
 
 def _is_current(project: Project, path: Path, wildcards: Wildcards) -> bool:
@@ -28,6 +35,8 @@ def _is_current(project: Project, path: Path, wildcards: Wildcards) -> bool:
     if (task := wildcards.get("task")) and task not in project.tasks(name):
         return False
     try:
+        if "study" in wildcards and not _is_needed(project, name, features, wildcards["study"]):
+            return False
         if "row" in wildcards:
             project.row(name, features, wildcards["row"])
         splits = project.splits(name, features, task) if "split" in wildcards else []

@@ -30,7 +30,7 @@ class RadialBasis:
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         """Kernel values (..., points) of `rows` (..., dimensions)."""
         scaled = ((rows - self.mean) / self.spread).astype(np.float32, copy=False)
-        values = scaled @ (2 * self.points.T)
+        values = (2 * scaled) @ self.points.T
         values -= (scaled * scaled).sum(axis=-1, keepdims=True)
-        values -= (self.points * self.points).sum(axis=1)
+        values -= np.einsum("ij,ij->i", self.points, self.points)
         return np.exp(values.clip(_LEAST_EXPONENT, 0, out=values), out=values)

@@ -47,9 +47,7 @@ class CascadePipeline:
     @property
     def about(self) -> dict[str, Any]:
         stacks = self.saved.stacks
-        return {
-            "links": {s.target: [link.task for link in s.links if not link.raw] for s in stacks}
-        }
+        return {"links": {s.target: [link.task for link in s.module_links] for s in stacks}}
 
     def __call__(self, photo: Photo) -> Prediction:
         image, counter = photo.image, self.saved.counter

@@ -1,33 +1,46 @@
-"""The figures of the cascade (Figures 2 to 7 of Li et al.)."""
+"""The figures of the cascade's results (Figures 2 to 4 of Li et al.)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from holistic.cascade.stack import Stack
-from holistic.cascade.views import COARSE
+from holistic.evaluation.cascade_rows import AS_WRITTEN, CASCADE, LITERAL, SEPARATE, SHUFFLED
+from holistic.evaluation.maps import depth_metrics, saliency_metrics
 from holistic.evaluation.tasks import TaskOutcome
-from holistic.report.charts import chart, confusion_matrix, matrix, node
-from holistic.report.painting import captioned, heat_map, save_picture, sheet
-from holistic.sample import Sample
+from holistic.report.charts import chart, confusion_matrix
+from holistic.report.painting import captioned, save_picture, sheet
+from holistic.sample import Sample, resize_labels
 from holistic.seeds import stable_hash
-from holistic.tasks.target import Modules, depth_map, saliency_map
+from holistic.tasks.target import depth_map, saliency_map
 
 _GALLERY = 5
-GALLERY_METHODS = ("base", "ccm", "sparse_ccm_feedback")
+_BAR_COLOURS = {"": "#6c9bc4", AS_WRITTEN: "#d9a35f", LITERAL: "#d9a35f", SHUFFLED: "#b0b0b0"}
+_CYAN = np.array([0, 255, 255])
+_CYAN_SHARE = 0.7
 
 
 def bars_figure(path: str, table: pd.DataFrame) -> None:
-    shown = table["label"].isna() & table["variant"].isna() & (table["source"] == "measured")
-    rows = table[shown & table["metric"].isin(["accuracy", "rmse"]) & (table["method"] != "chance")]
-    with chart(path, (3 * rows["task"].nunique(), 3.8), columns=rows["task"].nunique()) as panels:
-        for axes, (task, own) in zip(panels, rows.groupby("task", sort=False), strict=True):
-            axes.bar(list(own["method"]), own["value"], yerr=own["std"].fillna(0), color="#6c9bc4")
-            margin = np.ptp(own["value"]) / 2 + 1.5 * own["std"].fillna(0).max() + 1e-3
-            axes.set_ylim(own["value"].min() - margin, own["value"].max() + margin)
-            axes.set(title=task, ylabel=f"{own['metric'].iloc[0]} ({own['unit'].iloc[0]})")
-            axes.tick_params(axis="x", rotation=90)
+    """Each task's main metric, on an axis from zero."""
+    variants = table["variant"].fillna("")
+    shown = table["label"].isna() & variants.isin(_BAR_COLOURS) & (table["source"] == "measured")
+    rows = table.assign(variant=variants)[shown & table["metric"].isin(["accuracy", "rmse"])]
+    tasks = rows.groupby("task", sort=False)
+    size = (2.6 + 2.6 * len(tasks), 1.2 + 0.25 * tasks.size().max())
+    with chart(path, size, columns=len(tasks)) as panels:
+        for axes, (task, own) in zip(panels, tasks, strict=True):
+            names = (own["method"] + ", " + own["variant"]).str.removesuffix(", ")
+            bars = axes.barh(
+                list(names),
+                own["value"],
+                xerr=own["std"].fillna(0),
+                color=list(own["variant"].map(_BAR_COLOURS)),
+            )
+            axes.bar_label(bars, fmt="%.3f" if task == "depth" else "%.1f", padding=2)
+            axes.set(title=task, xlabel=f"{own['metric'].iloc[0]} ({own['unit'].iloc[0]})")
+            axes.set_xlim(0, 1.25 * (own["value"] + own["std"].fillna(0)).max() or 1)
+            axes.invert_yaxis()
+            axes.tick_params(labelleft=axes is panels[0])
 
 
 def task_confusion_figure(path: str, outcomes: Sequence[TaskOutcome]) -> None:
@@ -39,25 +52,45 @@ def task_confusion_figure(path: str, outcomes: Sequence[TaskOutcome]) -> None:
         confusion_matrix(axes, counts, names, outcomes[0].task.capitalize())
 
 
+def strongest_separate(outcomes: Sequence[TaskOutcome]) -> str:
+    """Of the methods without other tasks' labels, the one whose maps score best."""
+
+    def error(method: str) -> float:
+        sums = np.array([o.totals for o in outcomes if o.method == method]).sum(0, keepdims=True)
+        if outcomes[0].task == "depth":
+            return depth_metrics(sums)["rmse"].item()
+        return -saliency_metrics(sums)["accuracy"].item()
+
+    return min((m for m in SEPARATE if any(o.method == m for o in outcomes)), key=error)
+
+
+def _depth_pictures(sample: Sample, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The truth and each answer on one scale, from black for near to white for far."""
+    truth = np.asarray(sample.depth)
+    maps = [truth, *(depth_map(each, sample.shape) for each in scores)]
+    levels = ((255 * each / (truth.max() or 1)).clip(0, 255).astype(np.uint8) for each in maps)
+    return [np.dstack([resize_labels(each, sample.shape)] * 3) for each in levels]
+
+
+def _saliency_pictures(sample: Sample, scores: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """The truth and each answer, with what is salient in cyan."""
+    image = sample.image
+    masks = [resize_labels(sample.saliency.astype(np.uint8), sample.shape) > 0]
+    masks += [saliency_map(each, image, sample.shape) > 0.5 for each in scores]
+    cyan = (_CYAN_SHARE * _CYAN + (1 - _CYAN_SHARE) * image).astype(np.uint8)
+    return [np.where(mask[..., None], cyan, image) for mask in masks]
+
+
 def map_gallery(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOutcome]) -> None:
-    """Image, truth, then the base model, CCM and Sparse-CCM with feedback, on one colour scale."""
-    scores = {
-        (o.id, o.method): np.asarray(o.scores, np.float32) for o in outcomes if o.variant is None
-    }
-    methods = [method for method in GALLERY_METHODS if (samples[0].id, method) in scores]
+    """Image, truth, then the strongest separate model, CCM and Sparse-CCM with feedback."""
+    scores = {(o.id, o.method): np.asarray(o.scores, np.float32) for o in outcomes}
+    separate = strongest_separate(outcomes)
+    methods = [m for m in (separate, "ccm", CASCADE) if (samples[0].id, m) in scores]
+    paint = _depth_pictures if outcomes[0].task == "depth" else _saliency_pictures
     rows = []
     for sample in samples:
-        image = sample.image
-        maps = [scores[sample.id, method] for method in methods]
-        if outcomes[0].task == "depth":
-            maps = [np.asarray(sample.depth), *(depth_map(each, sample.shape) for each in maps)]
-        else:
-            maps = [
-                sample.saliency * 1.0,
-                *(saliency_map(each, image, sample.shape) for each in maps),
-            ]
-        pictures = [image, *(heat_map(each, 0, maps[0].max(), sample.shape) for each in maps)]
-        titles = (sample.id, "truth", *methods)
+        pictures = [sample.image, *paint(sample, [scores[sample.id, m] for m in methods])]
+        titles = (sample.id, "truth", f"separate: {separate}", *methods[1:])
         rows.append(
             [captioned(p, [(title, None)]) for p, title in zip(pictures, titles, strict=True)]
         )
@@ -65,62 +98,16 @@ def map_gallery(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOut
 
 
 def gallery_images(outcomes: Sequence[TaskOutcome]) -> list[str]:
-    return sorted({outcome.id for outcome in outcomes}, key=stable_hash)[:_GALLERY]
+    """A few at random or, if the task has classes, one of each."""
+    true = {outcome.id: outcome.true for outcome in outcomes}
+    ids = sorted(true, key=stable_hash)
+    return list({true[name]: name for name in ids}.values()) if outcomes[0].true else ids[:_GALLERY]
 
 
 def results_figure(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOutcome]) -> None:
     """The confusion matrix of a task with classes, or else the maps of some samples."""
+    outcomes = [outcome for outcome in outcomes if outcome.variant is None]
     if outcomes[0].true:
-        task_confusion_figure(path, [o for o in outcomes if o.method == GALLERY_METHODS[-1]])
+        task_confusion_figure(path, [o for o in outcomes if o.method == CASCADE])
     else:
         map_gallery(path, samples, outcomes)
-
-
-def weights_figure(path: str, stack: Stack, modules: Modules) -> None:
-    """A row for each link: a map for each of the target's classes, or a table of weights."""
-    links, classes = [link for link in stack.links if not link.raw], modules.classes
-    names = list(classes[stack.target] if len(stack.bias) > 1 else [stack.target])  # type: ignore[arg-type]
-    with chart(path, (9, 3 * max(len(links), 1)), rows=max(len(links), 1)) as panels:
-        for axes, link in zip(panels, links, strict=False):
-            axes.set_title(f"Weights from {link.task} to {stack.target}")
-            if link.task in ("depth", "saliency") and stack.target in ("event", "scene"):
-                maps = np.pad(
-                    link.weights.reshape(COARSE, -1, len(names)), ((0, 0), (0, 1), (0, 0))
-                )
-                matrix(axes, np.hstack(list(maps.transpose(2, 0, 1)))[:, :-1], [], [], signed=True)
-                axes.set_xticks(
-                    maps.shape[1] * (np.arange(len(names)) + 0.5) - 1, names, rotation=30
-                )
-                continue
-            values = link.weights.reshape(len(link.mean), -1)
-            sources = list(classes[link.task] if len(values) > 1 else [link.task])  # type: ignore[arg-type]
-            columns = (
-                names if values.shape[1] == len(names) else ["level", "row", "row²", "column²"]
-            )
-            matrix(axes, values.T, columns, sources, signed=True)
-
-
-def task_graph_figure(path: str, stacks: Mapping[str, Stack]) -> None:
-    place = {task: -row for row, task in enumerate(stacks)}
-    with chart(path, (6, 1.2 + 0.7 * len(stacks))) as (axes,):
-        for target, stack in stacks.items():
-            sizes = {
-                link.task: float(np.linalg.norm(link.weights))
-                for link in stack.links
-                if not link.raw
-            }
-            for task, size in sizes.items():
-                axes.plot(
-                    [0, 1],
-                    [place[task], place[target]],
-                    "tab:blue",
-                    lw=0.5 + 5 * size / max(sizes.values()),
-                )
-            node(axes, 0, place[target], target)
-            node(axes, 1, place[target], f"{target}: {stack.inputs_kept} of {stack.inputs} inputs")
-        axes.set(
-            title="Links kept from the first layer to the second",
-            xlim=(-0.2, 1.4),
-            ylim=(-len(stacks), 1),
-        )
-        axes.axis("off")

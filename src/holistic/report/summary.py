@@ -125,15 +125,17 @@ def joint_summary(
 
 
 def cascade_summary(title: str, table: pd.DataFrame, saved: str) -> Summary:
-    """Each task's own module beside the `saved` method."""
+    """Each task's own module and any kernel machine on all features, beside the `saved` method."""
+    columns = {"alone": "base", "all features": "all_features_kernel", "cascade": saved}
+    columns = {name: m for name, m in columns.items() if (table["method"] == m).any()}
     rows = []
     for task, own in table.groupby("task", sort=False):
         metric, unit, digits = (
             ("rmse", "RMS error, m", 3) if task == "depth" else ("accuracy", "accuracy, %", 1)
         )
-        values = (_overall(own, method, metric) for method in ("base", saved))
+        values = (_overall(own, method, metric) for method in columns.values())
         rows.append([f"{task} ({unit})", *(f"{value:.{digits}f}" for value in values)])
-    return Summary(title, [], Block("By task", ["task", "alone", "cascade"], rows), [])
+    return Summary(title, [], Block("By task", ["task", *columns], rows), [])
 
 
 def _console_scores(scores: Block) -> list[str]:

@@ -28,6 +28,11 @@ _NOTES = {
     "the same; max_f has beta squared 0.3, and the best of 255 thresholds. inputs and "
     "inputs_kept are the second layer's size before and after sparsity.",
     "gains": "A method less its baseline, with a 95% interval from a paired bootstrap of images.",
+    "ladder": "From the paper's cascade to the default, which is last. A row adds one departure.",
+    "ladder_gains": "Each row less the one before, with a paired 95% interval.",
+    "labels": "The target learns from so many examples a class, or images if it is a map, drawn at "
+    "random in each split. Rows without a number learn from all.",
+    "labels_gains": "The cascade less its controls, with a paired 95% interval.",
     "confusion": "Scored pixels, and the images they are in, by true and predicted class.",
     "counts": "The scored images, pixels and boxes of each class.",
     "sweep": "The best model at each combination of the swept settings.",
@@ -59,7 +64,7 @@ def write_table(
         note += " ± is the spread over " + (
             "folds." if "folds" in over else "a bootstrap of the images."
         )
-    described = _OTHER_COLUMNS | (GAIN_COLUMNS if name == "gains" else COLUMNS)
+    described = _OTHER_COLUMNS | (GAIN_COLUMNS if name.endswith("gains") else COLUMNS)
     code = f"{version('holistic')}+{code_fingerprint(*PACKAGE.rglob('*.py'))}"
     columns = {column: described[column] for column in frame}
     write_frame(path, frame, note, columns=columns, version=code)

@@ -98,12 +98,18 @@ def write_by_id(path: File, records: Mapping[str, Any], **metadata: Any) -> None
 
 
 def read_by_id(
-    paths: File | Iterable[File], kind: type[Record], only: Iterable[str] | None = None
+    paths: File | Iterable[File],
+    kind: type[Record],
+    only: Iterable[str] | None = None,
+    wanted_fields: Iterable[str] | None = None,
 ) -> dict[str, Record]:
-    """The records of one or more shards, sorted by id so that sharding cannot change a result."""
+    """The records of one or more shards, sorted by id so that sharding cannot change a result.
+
+    With `wanted_fields`, the others are not read, and take their defaults.
+    """
     wanted = None if only is None else set(only)
     found: dict[str, Record] = {}
-    columns = list(dict.fromkeys(["id", *fields(cast(Any, kind))]))
+    columns = list(dict.fromkeys(["id", *(wanted_fields or fields(cast(Any, kind)))]))
     for path in [paths] if isinstance(paths, str | Path) else paths:
         with pq.ParquetFile(path) as file:
             for group in range(file.num_row_groups):

@@ -7,6 +7,8 @@ from holistic.features.grid import blur, resize
 from holistic.tasks.superpixels import LAB_UNIT, SIDE, Superpixels, positions
 
 GRID = (24, 20)
+OF_SUPERPIXELS = 69
+"""So many of the features, the first, are of superpixels, as the paper's are."""
 _CONTEXT_FILTERS = [0, 1, 2, 3, 4, 6, 8, 11, 14]
 """The filters whose energies also describe a point's surround, column, row and image."""
 _SURROUND_SIGMA = 2.5

@@ -35,6 +35,11 @@ class TaskInputs(ABC):
     def inputs(self, gist_axes: np.ndarray | None, tasks: Sequence[str]) -> dict[str, np.ndarray]:
         """Each task's features, shaped as `holistic.cascade.Task` says."""
 
+    @staticmethod
+    def fields(task: str) -> list[str] | None:
+        """The fields of `TaskFeatures` that one task's module reads, or None for all."""
+        return None
+
     def event_axes(self) -> np.ndarray | None:
         """The principal axes that the event module projects on, if it does."""
         return None
@@ -45,12 +50,15 @@ class TaskInputs(ABC):
 
 
 class HandCraftedInputs(TaskInputs):
+    @staticmethod
+    def fields(task: str) -> list[str]:
+        return {"event": ["gist", "colour"], "scene": ["gist"]}.get(task, [task])
+
     def _stacked(self, field: str) -> np.ndarray:
         return np.array([getattr(features, field) for features in self.features.values()])
 
     def inputs(self, gist_axes: np.ndarray | None, tasks: Sequence[str]) -> dict[str, np.ndarray]:
-        fields = {"scene": "gist", "depth": "depth", "saliency": "saliency"}
-        inputs = {task: self._stacked(fields[task]) for task in tasks if task in fields}
+        inputs = {task: self._stacked(*self.fields(task)) for task in tasks if task != "event"}
         if "event" in tasks:
             columns = [self._stacked("gist") @ gist_axes, self._stacked("colour")]
             if self.counts:

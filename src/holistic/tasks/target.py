@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from holistic.cascade.first_layer import StackingSet, fit_first_layer
+from holistic.cascade.first_layer import FirstLayer, StackingSet, fit_first_layer
+from holistic.cascade.kernel_machine import KernelMachine
 from holistic.cascade.model import FittedCascade
 from holistic.cascade.stack import Stack
 from holistic.cascade.task import Data, module_scores
@@ -26,11 +27,24 @@ class StoredModule:
 
 @dataclass(frozen=True)
 class Modules:
-    """A `target`'s first-layer `modules`, and the event module's principal `gist_axes`."""
+    """A `target`'s first-layer `modules`, the event module's principal `gist_axes`, and any
+    `kernel` machine on all their features.
+    """
 
     target: str
     modules: list[StoredModule]
     gist_axes: np.ndarray | None
+    kernel: KernelMachine | None = None
+
+    @classmethod
+    def of(cls, first: FirstLayer, gist_axes: np.ndarray | None) -> "Modules":
+        modules = [
+            StoredModule(
+                task, first.modules[task].scorer, None if names is None else list(map(str, names))
+            )
+            for task, names in first.classes.items()
+        ]
+        return cls(first.evidence.target, modules, gist_axes, first.kernel)
 
     @property
     def classes(self) -> dict[str, np.ndarray | None]:
@@ -46,7 +60,7 @@ class Modules:
             return module_scores(
                 scorers[self.target], inputs[self.target], self.classes[self.target]
             )
-        return FittedCascade(scorers, self.classes, stack).scores(inputs)
+        return FittedCascade(scorers, self.classes, stack, kernel=self.kernel).scores(inputs)
 
 
 @dataclass(frozen=True)
@@ -56,10 +70,10 @@ class TaskImages:
     roles: Mapping[str, Role]
 
 
-def fit_modules(
-    target: str, training: Mapping[str, TaskImages], datasets: Mapping[str, str], seed: int
-) -> tuple[Modules, StackingSet]:
-    """`training` holds each task's images, none of which is scored for the target."""
+def task_data(
+    target: str, training: Mapping[str, TaskImages], datasets: Mapping[str, str]
+) -> tuple[dict[str, Data], np.ndarray | None]:
+    """Each task's images as the cascade takes them, and the event module's principal axes."""
     axes = training["event"].images.event_axes() if "event" in training else None
     data = {}
     for task, own in training.items():
@@ -70,14 +84,16 @@ def fit_modules(
             np.array([f"{datasets[task]}/{name}" for name in own.samples]),
             np.array([own.roles[name].fold for name in own.samples]),
         )
-    first = fit_first_layer([TASKS[task] for task in training], data, target, seed)
-    modules = [
-        StoredModule(
-            task, first.modules[task].scorer, None if classes is None else list(map(str, classes))
-        )
-        for task, classes in first.classes.items()
-    ]
-    return Modules(target, modules, axes), first.evidence
+    return data, axes
+
+
+def fit_modules(
+    target: str, training: Mapping[str, TaskImages], datasets: Mapping[str, str], seed: int
+) -> tuple[Modules, StackingSet]:
+    """`training` holds each task's images, none of which is scored for the target."""
+    data, axes = task_data(target, training, datasets)
+    first = fit_first_layer([TASKS[task] for task in training], data, target, seed, kernel=True)
+    return Modules.of(first, axes), first.evidence
 
 
 def depth_map(scores: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

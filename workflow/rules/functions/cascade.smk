@@ -41,22 +41,30 @@ def in_task_splits(pattern, w, task, **values):
     return fill(pattern, w, task=task, split=project.splits(w.name, w.features, task), **values)
 
 
-def task_outcomes(w, task, sweep=False):
-    baselines = [] if sweep else in_task_splits(rules.first_layer.output.outcomes, w, task)
-    rows = row_names(w, sweep)
-    return baselines + in_task_splits(rules.second_layer.output.outcomes, w, task, row=rows)
+@plain_errors
+def task_results(w, task, table):
+    """One task's outcomes and second layers, for one of the cascade's tables."""
+    sweep = table == "sweep"
+    rows = row_names(w, sweep) if sweep or table == "cascade" else [SAVED_CASCADE]
+    studies = [] if sweep else targets.cascade_studies(project, w.name, w.features, table)
+    second, study = rules.second_layer.output, rules.cascade_study.output
+    baselines = in_task_splits(rules.first_layer.output.outcomes, w, task)
+    return {
+        "outcomes": [
+            *(baselines if table == "cascade" else []),
+            *in_task_splits(second.outcomes, w, task, row=rows),
+            *in_task_splits(study.outcomes, w, task, study=studies),
+        ],
+        "stacks": in_task_splits(second.stack, w, task, row=rows),
+        "study_stacks": in_task_splits(study.stacks, w, task, study=studies),
+    }
 
 
-def cascade_results(sweep):
-    def inputs(w):
-        files = task_checks(w)
-        for task in project.tasks(w.name):
-            files[f"{task}_outcomes"] = task_outcomes(w, task, sweep)
-            stacks = rules.second_layer.output.stack
-            files[f"{task}_stacks"] = in_task_splits(stacks, w, task, row=row_names(w, sweep))
-        return files
-
-    return inputs
+def cascade_results(w, table):
+    files = task_checks(w)
+    for task in project.tasks(w.name):
+        files |= {f"{task}_{kind}": own for kind, own in task_results(w, task, table).items()}
+    return files
 
 
 def of_saved_tasks(pattern):
