@@ -21,6 +21,9 @@ from holistic.sample import Sample
 from holistic.segments.pooling import count_pairs
 from holistic.store.parquet import read_by_id, read_record
 
+LASSO_GAP = 1e-5
+"""Each lasso solver must come within this share of the least objective."""
+
 
 def slic_and_merge(image):
     basins = segmentation.slic(image, 250, start_label=0)
@@ -77,44 +80,36 @@ def stages():
 
 
 def compare_paths(name, inputs, targets):
+    """All work in doubles, each at the loosest tolerance that comes as near to the optimum."""
     penalties, count = np.geomspace(0.3, 0.009, 8) * targets.std(), len(inputs)
-    columns = np.asfortranarray(inputs, float)
+    columns, targets = np.asfortranarray(inputs, float), targets.astype(float)
 
-    def ours(_):
-        return lasso_path(inputs.T @ inputs / count, inputs.T @ targets / count, penalties, 0.005)[
-            -1
-        ]
+    def ours(tolerance):
+        gram, products = columns.T @ columns / count, columns.T @ targets / count
+        return lasso_path(gram, products, penalties, tolerance)[-1]
 
-    def scikit_learn(_):
-        shared = {"alphas": penalties, "precompute": columns.T @ columns, "tol": 1e-3}
-        return np.transpose(
-            [
-                linear_model.lasso_path(columns, y, **shared)[1][:, -1]
-                for y in targets.T.astype(float)
-            ]
-        )
+    def scikit_learn(tolerance):
+        shared = {"alphas": penalties, "precompute": columns.T @ columns, "tol": tolerance}
+        paths = [linear_model.lasso_path(columns, y, **shared)[1] for y in targets.T]
+        return np.transpose([path[:, -1] for path in paths])
 
-    def glm(_):
-        model = skglm.Lasso(fit_intercept=False, tol=0.005 * penalties[-1])
-        return np.transpose(
-            [model.path(columns, y, penalties)[1][:, -1] for y in targets.T.astype(float)]
-        )
+    def glm(tolerance):
+        model = skglm.Lasso(fit_intercept=False, tol=tolerance * penalties[-1])
+        return np.transpose([model.path(columns, y, penalties)[1][:, -1] for y in targets.T])
 
     def objective(weights):
-        return ((targets - columns @ weights) ** 2).sum() / count / 2 + penalties[-1] * abs(
-            weights
-        ).sum()
+        squares = ((targets - columns @ weights) ** 2).sum()
+        return squares / count / 2 + penalties[-1] * abs(weights).sum()
 
-    seconds, (weights,) = timed(ours, [None])
-    for peer, function in (("scikit-learn", scikit_learn), ("skglm", glm)):
-        theirs, (other,) = timed(function, [None])
-        report(
-            f"lasso path, {name}",
-            seconds,
-            peer,
-            theirs,
-            f"(objective {objective(weights):.5f}, {objective(other):.5f})",
-        )
+    enough = objective(ours(1e-6)) * (1 + LASSO_GAP)
+
+    def seconds(solver):
+        loosest = next(t for t in np.geomspace(0.1, 1e-7, 13) if objective(solver(t)) <= enough)
+        return timed(solver, [loosest] * 3)[0]
+
+    own = seconds(ours)
+    for peer, solver in (("scikit-learn", scikit_learn), ("skglm", glm)):
+        report(f"lasso path, {name}", own, peer, seconds(solver))
 
 
 def regularisation_path():

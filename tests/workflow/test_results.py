@@ -48,7 +48,27 @@ def test_ablations_add_the_papers_rows_and_figures(built, copy):
     )
     drawn = {path.stem for path in copy.folder.glob("results/own/classic/figures/*")}
     assert {"thresholds", "presence_tree", "scene_table", "shapes", "worst"} < drawn
+
+
+def test_ablations_add_the_cascade_as_written_and_its_controls(built, copy):
+    assert copy.pending("pair_ladder") == {"cascade_study": 4, "study_tables": 1, "pair_ladder": 1}
     assert copy.pending("pair", "--config", "ablations=true")["second_layer"] == 8
+    copy.run("pair", "--config", "ablations=true")
+    table, plain = (
+        w.table("cascade", "pair/classic").query("task == 'depth'") for w in (copy, built)
+    )
+    assert figure(table, "sparse_ccm_feedback", "rmse") == figure(
+        plain, "sparse_ccm_feedback", "rmse"
+    )
+    assert table.query("variant == 'as_written'").method.nunique() == 6
+    gains = copy.table("gains", "pair/classic").query("method == 'sparse_ccm_feedback'")
+    assert set(gains[gains.variant.isna()].baseline) == {
+        "base",
+        "all_features_kernel",
+        "sparse_ccm_feedback, shuffled_helpers",
+    }
+    copy.run("pair")
+    assert not list(copy.folder.glob("results/pair/**/as_written_*"))
 
 
 def test_tables_say_what_they_do_not_count(copy):

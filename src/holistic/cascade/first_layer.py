@@ -158,7 +158,8 @@ def _target_sites(task: Task, data: Data, seed: int) -> tuple[Sites, np.ndarray,
 def fit_kernel_alone(task: Task, data: Data, seed: int) -> KernelMachine:
     """A kernel machine on all the features of a target's `data`, with no module."""
     data = _labelled(data)
-    return KernelFit(data.features, {}, *_target_sites(task, data, seed), seed).machine()
+    sites = _target_sites(task, data, seed)
+    return KernelFit(task.name, data.features, {}, *sites, seed).machine()
 
 
 def fit_first_layer(
@@ -222,7 +223,7 @@ def fit_first_layer(
     machine = scores = None
     if kernel:
         features = {name: own.features[name] for name in by_name}
-        fit = KernelFit(features, dict(sorted(maps.items())), sites, targets, fold, seed)
+        fit = KernelFit(target, features, dict(sorted(maps.items())), sites, targets, fold, seed)
         machine = fit.machine()
         scores = _by_chain(fold, lambda folds: fit.scores(folds).__getitem__)
     evidence = StackingSet(target, list(sources), targets, sites.bases, fold, scores)

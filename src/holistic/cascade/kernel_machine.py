@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.cascade.ridge import FoldRidge, whitening
-from holistic.cascade.views import Sites, crossed, pooled_by
+from holistic.cascade.task import at_points
+from holistic.cascade.views import Sites, crossed, pooled_by, surround
 from holistic.learners.kernel import RadialBasis
 from holistic.seeds import generator
 
@@ -20,23 +21,32 @@ KERNEL = "all_features_kernel"
 _IMAGE_LANDMARKS = 2048
 _POINT_LANDMARKS = 400
 _IMAGE_COMPONENTS = 80
-_IMAGE_SCALE = 0.3
+_IMAGE_SCALE = 0.6
 """For a map, the kernel of whole images has so many components, at this scale beside a point's."""
+_IMAGES_AT_ONCE = 32
 _RIDGES = (0.02, 0.1, 0.5)
 """For each point of an image, since an image's points are far from independent."""
 
 
 def kernel_views(
-    features: Mapping[str, np.ndarray], maps: Mapping[str, np.ndarray], sites: Sites
+    target: str, features: Mapping[str, np.ndarray], maps: Mapping[str, np.ndarray], sites: Sites
 ) -> dict[str, np.ndarray]:
     """What each kernel compares: a task's features, and all feature maps pooled by one of the
-    helpers' output `maps`. A per-point target sees a feature map at its points and as a whole.
+    helpers' output `maps`. A per-point target sees a feature map at its points and as a whole,
+    and its own also around each point.
     """
     views = {name: sites.features(values) for name, values in features.items()}
     feature_maps = {name: features[name] for name in sorted(features) if features[name].ndim > 2}
     if sites.grid:
         whole = Sites((), sites.points[:, :1])
         views |= {f"{name} grid": whole.features(own) for name, own in feature_maps.items()}
+        batches = (
+            slice(start, start + _IMAGES_AT_ONCE)
+            for start in range(0, len(sites.points), _IMAGES_AT_ONCE)
+        )
+        views["surround"] = np.concatenate(
+            [at_points(surround(features[target][some]), sites.points[some]) for some in batches]
+        )
     for helper, output in maps.items():
         parts = [pooled_by(output, own) for own in feature_maps.values()]
         views[f"pooled by {helper}"] = np.concatenate(parts, axis=2)
@@ -45,7 +55,7 @@ def kernel_views(
 
 @dataclass(frozen=True)
 class KernelTerm:
-    """The kernel values of one `view`, and their `weights` (landmarks, position bases, outputs)."""
+    """The kernel values of one `view`, and their `weights` (landmarks, cosines, outputs)."""
 
     view: str
     basis: RadialBasis
@@ -54,8 +64,11 @@ class KernelTerm:
 
 @dataclass(frozen=True)
 class KernelMachine:
-    """A `bias` plus `terms`, on the features of `tasks` and the maps of the `pooling` tasks."""
+    """A `bias` plus `terms` for a `target`, on the features of `tasks` and the maps of the
+    `pooling` tasks.
+    """
 
+    target: str
     tasks: list[str]
     pooling: list[str]
     terms: list[KernelTerm]
@@ -66,16 +79,17 @@ class KernelMachine:
     ) -> np.ndarray:
         """Scores (images, points, outputs)."""
         views = kernel_views(
+            self.target,
             {name: features[name] for name in self.tasks},
             {name: maps[name] for name in self.pooling},
             sites,
         )
-        bases = sites.bases
+        cosines = sites.cosines
         scores = np.zeros((*sites.points.shape, 1), np.float32) + self.bias
         for term in self.terms:
             view = views[term.view]
             values = np.tensordot(term.basis(view.reshape(-1, view.shape[2])), term.weights, 1)
-            scores += values.reshape(scores.shape) if view.shape[1] > 1 else bases @ values
+            scores += values.reshape(scores.shape) if view.shape[1] > 1 else cosines @ values
         return scores
 
 
@@ -94,7 +108,7 @@ class _Block:
         is_spread = points < sites.points.shape[1]
         self._whitening = whitening(kernel[landmarks], _IMAGE_COMPONENTS if is_spread else None)
         self._whitening *= _IMAGE_SCALE if is_spread else 1
-        self.design = crossed((kernel @ self._whitening).reshape(images, points, -1), sites.bases)
+        self.design = crossed((kernel @ self._whitening).reshape(images, points, -1), sites.cosines)
 
     def terms(self, weights: np.ndarray) -> list[KernelTerm]:
         """From the weights (columns, outputs) of its part of the design."""
@@ -111,6 +125,7 @@ class KernelFit:
 
     def __init__(
         self,
+        target: str,
         features: Mapping[str, np.ndarray],
         maps: Mapping[str, np.ndarray],
         sites: Sites,
@@ -118,11 +133,12 @@ class KernelFit:
         fold: np.ndarray,
         seed: int,
     ) -> None:
+        self._target = target
         self._tasks = sorted(features)
         self._pooling = sorted(maps)
         self._targets = targets
         self._fold = fold
-        views = kernel_views(features, maps, sites)
+        views = kernel_views(target, features, maps, sites)
         groups = [{name: view} for name, view in views.items() if view.shape[1] > 1]
         groups.append({name: view for name, view in views.items() if view.shape[1] == 1})
         self._blocks = [_Block(group, sites, seed) for group in groups]
@@ -165,4 +181,4 @@ class KernelFit:
             for block, (start, end) in zip(self._blocks, itertools.pairwise(ends), strict=True)
             for term in block.terms(weights[start:end])
         ]
-        return KernelMachine(self._tasks, self._pooling, terms, bias)
+        return KernelMachine(self._target, self._tasks, self._pooling, terms, bias)

@@ -18,6 +18,10 @@ _MOST_POOLED = 2000
 """Wide feature maps get a coarser grid, to keep within this many values."""
 _POOLING_SHARPNESS = 1.5
 """A point's weight grows by this many nats for each standard deviation of the map."""
+_SURROUND = 1 / 8
+"""The deviation of a point's surround, as a share of the map's side."""
+_COSINE_WEIGHTS = (0.84, 0.7, 0.3)
+"""By frequency. Together the cosines make a kernel that falls off over about half of a map."""
 
 
 def coarse(maps: np.ndarray, side: int) -> np.ndarray:
@@ -30,6 +34,18 @@ def coarse(maps: np.ndarray, side: int) -> np.ndarray:
         for left, right in itertools.pairwise(columns)
     ]
     return np.hstack(cells)[:, None]
+
+
+def surround(maps: np.ndarray) -> np.ndarray:
+    """Gaussian means around each point of maps (images, rows, columns, values)."""
+    images, rows, columns, _ = maps.shape
+    down, across = (
+        softmax(-0.5 * ((np.arange(n)[:, None] - np.arange(n)) / (_SURROUND * n)) ** 2)
+        for n in (rows, columns)
+    )
+    maps = as_floats(maps)
+    blurred = down.astype(maps.dtype) @ maps.reshape(images, rows, -1)
+    return across.astype(maps.dtype) @ blurred.reshape(maps.shape)
 
 
 def pooled_by(outputs: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -89,6 +105,15 @@ class Sites:
             5**0.5 * (1.5 * x * x - 0.5),
         ]
         return np.stack(polynomials, axis=2, dtype=np.float32)
+
+    @property
+    def cosines(self) -> np.ndarray:
+        """As `bases`, but finer: products of a few low frequencies down and across."""
+        if not self.grid:
+            return self.bases
+        angles = np.pi * self._position()[..., None] * np.arange(len(_COSINE_WEIGHTS))
+        down, across = (np.cos(angles) * _COSINE_WEIGHTS).astype(np.float32)
+        return (down[..., None] * across[..., None, :]).reshape(*self.points.shape, -1)
 
     def outputs(self, values: np.ndarray, side: int = COARSE) -> np.ndarray:
         """A task's values for each image, or its maps, as a view from these sites."""

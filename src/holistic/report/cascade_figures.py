@@ -92,7 +92,10 @@ def map_gallery(path: str, samples: Sequence[Sample], outcomes: Sequence[TaskOut
         pictures = [sample.image, *paint(sample, [scores[sample.id, m] for m in methods])]
         titles = (sample.id, "truth", f"separate: {separate}", *methods[1:])
         rows.append(
-            [captioned(p, [(title, None)]) for p, title in zip(pictures, titles, strict=True)]
+            [
+                captioned(picture, [(word, None) for word in title.split()])
+                for picture, title in zip(pictures, titles, strict=True)
+            ]
         )
     save_picture(path, sheet(rows))
 
