@@ -10,9 +10,11 @@ from holistic.evaluation.outcomes import RowKey
 from holistic.tasks.variants import DEPARTURES
 
 CASCADE = "sparse_ccm_feedback"
-SEPARATE = ("base", "all_features", KERNEL)
+DENSE = "dense"
+_ALONE = ("base", "all_features", KERNEL)
+SEPARATE = (*_ALONE, DENSE)
 """The methods that learn from no other task's labels."""
-METHODS = ("chance", *SEPARATE, "ccm", "ccm_feedback", "sparse_ccm", CASCADE)
+METHODS = ("chance", *_ALONE, "ccm", "ccm_feedback", "sparse_ccm", CASCADE, DENSE)
 LITERAL = "literal"
 AS_WRITTEN = "as_written"
 SHUFFLED = "shuffled_helpers"

@@ -25,13 +25,13 @@ def bars_figure(path: str, table: pd.DataFrame) -> None:
     variants = table["variant"].fillna("")
     shown = table["label"].isna() & variants.isin(_BAR_COLOURS) & (table["source"] == "measured")
     rows = table.assign(variant=variants)[shown & table["metric"].isin(["accuracy", "rmse"])]
-    tasks = rows.groupby("task", sort=False)
-    size = (2.6 + 2.6 * len(tasks), 1.2 + 0.25 * tasks.size().max())
+    place, names = pd.factorize((rows["method"] + ", " + rows["variant"]).str.removesuffix(", "))
+    tasks = rows.assign(place=place).groupby("task", sort=False)
+    size = (2.6 + 2.6 * len(tasks), 1.2 + 0.25 * len(names))
     with chart(path, size, columns=len(tasks)) as panels:
         for axes, (task, own) in zip(panels, tasks, strict=True):
-            names = (own["method"] + ", " + own["variant"]).str.removesuffix(", ")
             bars = axes.barh(
-                list(names),
+                own["place"],
                 own["value"],
                 xerr=own["std"].fillna(0),
                 color=list(own["variant"].map(_BAR_COLOURS)),
@@ -39,7 +39,8 @@ def bars_figure(path: str, table: pd.DataFrame) -> None:
             axes.bar_label(bars, fmt="%.3f" if task == "depth" else "%.1f", padding=2)
             axes.set(title=task, xlabel=f"{own['metric'].iloc[0]} ({own['unit'].iloc[0]})")
             axes.set_xlim(0, 1.25 * (own["value"] + own["std"].fillna(0)).max() or 1)
-            axes.invert_yaxis()
+            axes.set_yticks(range(len(names)), names)
+            axes.set_ylim(len(names), -1)
             axes.tick_params(labelleft=axes is panels[0])
 
 

@@ -49,6 +49,8 @@ def task_results(w, task, table):
     studies = [] if sweep else targets.cascade_studies(project, w.name, w.features, table)
     second, study = rules.second_layer.output, rules.cascade_study.output
     baselines = in_task_splits(rules.first_layer.output.outcomes, w, task)
+    if task in project.dense_tasks(w.name, w.features):
+        baselines += in_task_splits(rules.task_head.output.outcomes, w, task)
     return {
         "outcomes": [
             *(baselines if table == "cascade" else []),
@@ -67,11 +69,11 @@ def cascade_results(w, table):
     return files
 
 
-def of_saved_tasks(pattern):
+def of_saved_tasks(pattern, tasks_of=lambda name, features: project.tasks(name)):
     """The saved model's file for the job's task, or for each task."""
 
     def files(w):
-        tasks = [w.task] if w.get("task") else project.tasks(w.name)
+        tasks = [w.task] if w.get("task") else tasks_of(w.name, w.features)
         splits = {task: model_split(project.splits(w.name, w.features, task)) for task in tasks}
         return [
             fill(pattern, w, task=task, split=splits[task], row=SAVED_CASCADE)[0] for task in tasks
