@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from holistic.evaluation.cascade_rows import DENSE
 from holistic.evaluation.maps import depth_totals, saliency_totals
-from holistic.evaluation.tasks import DENSE, TaskOutcome
+from holistic.evaluation.tasks import TaskOutcome
 from holistic.features.grid import grid_shape, resize
 from holistic.parallel import thread_map
 from holistic.tasks.heads import TaskHead

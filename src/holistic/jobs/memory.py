@@ -145,6 +145,12 @@ class Needs:
         held = 3 * photos * self._photo(name, features) + at_once * self._tiles(name, features)
         return Need(footprint.describer + held, each, 8)
 
+    def task_features(self, name: str, features: str, shard: str) -> Need:
+        need = self.describe(name, features, shard)
+        photos = len(self._project.shards(name, features).get(shard, []))
+        maps = FEATURE_SETS[features].footprint.task_image * photos
+        return Need(need.shared + maps, need.each, need.threads)
+
     def fit_evidence(self, name: str, features: str) -> Need:
         """Each thread fits a fold. The pixel and region classifiers end before detectors start."""
         footprint = FEATURE_SETS[features].footprint
@@ -194,11 +200,13 @@ class Needs:
         return Need(_PROCESS + 2 * photos * self._photo(dataset, features))
 
     def layer(self, name: str, features: str) -> Need:
+        """A few photos fill a map's sample of points, and many the kernels between images."""
         photos = sum(map(self._labelled, self._project.tasks(name).values()))
         return Need(
             _PROCESS
             + FEATURE_SETS[features].footprint.task_image * photos
-            + 1500 * min(1, photos / 2000)
+            + 400 * min(1, photos / 100)
+            + 1100 * min(1, photos / 2000)
         )
 
     def task_head(self, name: str, features: str, task: str) -> Need:

@@ -125,9 +125,11 @@ def joint_summary(
 
 
 def cascade_summary(title: str, table: pd.DataFrame, saved: str) -> Summary:
-    """Each task's own module beside the `saved` method."""
-    has_head = bool((table["method"] == "dense").any())
-    columns = {"alone": "base", "cascade": saved} | ({"dense head": "dense"} if has_head else {})
+    """Each task's own module and any kernel machine on all features, beside the `saved` method."""
+    columns = {"alone": "base", "all features": "all_features_kernel", "cascade": saved}
+    columns["dense head"] = "dense"
+    columns = {name: m for name, m in columns.items() if (table["method"] == m).any()}
+    has_head = "dense head" in columns
     rows = []
     for task, own in table.groupby("task", sort=False):
         metric, unit, digits = (
