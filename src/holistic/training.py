@@ -60,7 +60,7 @@ def train_folder(folder: str | os.PathLike[str], given: Mapping[str, Any]) -> Mo
         features = kind(backbone, config.backbone_side)
         trained = {name: samples[name] for name in needed_photos(roles, samples, settings.seed)}
         scale = project.scale(_NAME, kind.name)
-        cutter = scale and Cutter(scale, settings.side, features.describe_tile)
+        cutter = Cutter(scale, settings.side, features.describe_tile) if scale else None
         tiles = SourceTiles(catalogue, trained, cutter)
         described = replace(describe_photos(features, trained), tiles=tiles)
         classes = catalogue.classes

@@ -90,7 +90,7 @@ def _growth(sums: np.ndarray, sides: np.ndarray) -> float:
     logs = np.log([sides, widths])[:, np.isfinite(widths)]
     if not logs.size or logs[0].std() < _VARIED_SIDES:
         return 0.0
-    return float(np.polyfit(*logs, 1)[0])
+    return float(np.polyfit(logs[0], logs[1], 1)[0])
 
 
 def thinness_of(photos: Iterable[tuple[np.ndarray, Shape, bool]]) -> Thinness:

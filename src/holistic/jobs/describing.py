@@ -36,7 +36,7 @@ class DescribingJob(Job):
         scale = Scale(**self.settings["scale"]) if self.settings["scale"] else None
         method = method_of(self.features, "describe_tile")
         describe = cached_describer(self.features, method, self.cache)
-        cutter = scale and Cutter(scale, self.settings["side"], describe)
+        cutter = Cutter(scale, self.settings["side"], describe) if scale else None
         tiles = SourceTiles(self.catalogue, self.samples, cutter)
         blank = Tile.of_overview(np.zeros((1, 1, 3), np.uint8))
         with progress.step(0.4, "describing tiles"):
