@@ -1,6 +1,7 @@
 """The CRF engine beside pytoulbar2."""
 
 import time
+from functools import partial
 
 import numpy as np
 from timing import report, steps, stored, timed
@@ -12,7 +13,7 @@ from holistic.datasets.msrc import CLASSES
 from holistic.folds import Role, training_folds
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence, TrainingSet, Truth
-from holistic.joint.model import JointModel
+from holistic.joint.model import BELIEF_TOLERANCE, SWEEPS, JointModel
 from holistic.joint.potentials import build_graph
 from holistic.joint.training import holistic_examples
 from holistic.joint.weights import Weights
@@ -43,19 +44,21 @@ def compare(name, graphs, with_marginals=False):
         same += solution.gap == 0 and abs(graph.score(labels) - solution.score) < 1e-3
     report(f"MAP, {name}", ours, "pytoulbar2", theirs, f"(same optimum on {same} of {len(graphs)})")
     if with_marginals:
-        seconds, found = timed(marginals, graphs)
-        converged = f"({sum(each.residual <= 1e-4 for each in found)} converged to 0.0001)"
-        report(f"marginals, {name}", seconds, "pytoulbar2's MAP", theirs, converged)
+        seconds, found = timed(
+            partial(marginals, tolerance=BELIEF_TOLERANCE, sweeps=SWEEPS), graphs
+        )
+        converged = f"({sum(each.residual <= BELIEF_TOLERANCE for each in found)} converged)"
+        report(f"the default decoder, {name}", seconds, "pytoulbar2's MAP", theirs, converged)
     return ours, theirs
 
 
-def real_graphs(name):
-    model = read_record(steps(name) / "test/crf/full.parquet", JointModel)
+def real_graphs(folder):
+    model = read_record(folder / "test/crf/full.parquet", JointModel)
     return [
         build_graph(evidence, model.crf.structure, model.tree, model.table)[0].at(
             model.crf.weight_vector
         )
-        for evidence in stored(steps(name) / "test/evidence/test.parquet", Evidence)[:100]
+        for evidence in stored(folder / "test/evidence/test.parquet", Evidence)[:100]
     ]
 
 
@@ -65,9 +68,10 @@ def inference():
     def random_graphs(count, *shape):
         return [Graph(*paper_graph(rng, *shape)) for _ in range(count)]
 
-    built = [name for name in ("msrc", "voc2007") if (steps(name) / "test/crf").exists()]
+    folders = {f"{f} {n}": steps(n, f) for f in ("deep", "classic") for n in ("msrc", "voc2007")}
+    built = {name: folder for name, folder in folders.items() if (folder / "test/crf").exists()}
     seconds = [
-        *(compare(name, real_graphs(name), with_marginals=True) for name in built),
+        *(compare(name, real_graphs(path), with_marginals=True) for name, path in built.items()),
         compare("random, weak", random_graphs(100, 0.5)),
         compare("random, strong", random_graphs(100, 3)),
     ]
@@ -86,15 +90,20 @@ def joint_features(template, labels, weights):
 
 
 def structured_svm(examples, start, passes=5):
-    """Block-coordinate Frank-Wolfe, with pytoulbar2 as the loss-augmented oracle."""
-    weights = start.copy()
+    """Block-coordinate Frank-Wolfe, with pytoulbar2 as the loss-augmented oracle.
+
+    Returns the weights, and the seconds that pytoulbar2 spent on solving.
+    """
+    weights, seconds = start.copy(), 0
     blocks = np.zeros((len(examples), len(start)))
     losses = np.zeros(len(examples))
     for index in np.tile(np.arange(len(examples)), passes):
         example = examples[index]
         graph = example.template.at(weights)
         graph.unaries += example.loss
-        worst = np.array(toulbar2_problem(*written_out(graph)).Solve()[0])
+        problem, began = toulbar2_problem(*written_out(graph)), time.perf_counter()
+        worst = np.array(problem.Solve()[0])
+        seconds += time.perf_counter() - began
         truth = np.where(example.truth < 0, worst, example.truth)
         corner = np.subtract(
             *(joint_features(example.template, y, len(start)) for y in (truth, worst))
@@ -108,7 +117,7 @@ def structured_svm(examples, start, passes=5):
         weights -= step * away
         blocks[index] -= step * away
         losses[index] += step * (loss - losses[index])
-    return weights
+    return weights, seconds
 
 
 def learning():
@@ -138,9 +147,8 @@ def learning():
         return f"{100 * right[0] / right[1]:.1f}"
 
     learn(train[:2], layout.start)
-    learned, began = learn(train, layout.start, l2=l2, lower=layout.lowest), time.perf_counter()
-    weights = structured_svm(train, layout.start)
-    seconds = time.perf_counter() - began
+    learned = learn(train, layout.start, l2=l2, lower=layout.lowest)
+    weights, seconds = structured_svm(train, layout.start)
     note = f"(converged: {learned.converged}; held-out pixels {accuracy(learned.weights)}"
     note += f" against {accuracy(weights)})"
     report(f"learning on {len(train)} graphs", learned.seconds[-1], "structured SVM", seconds, note)

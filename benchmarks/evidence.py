@@ -13,13 +13,14 @@ from holistic.cascade.first_layer import StackingSet
 from holistic.cascade.solvers import lasso_path
 from holistic.features.dense import root_sift
 from holistic.features.hog import hog
-from holistic.features.scores import PixelScores
+from holistic.features.vocabulary import describe, word_maps
 from holistic.folds import Role, members
 from holistic.learners.linear import moments
 from holistic.pipeline.classic import ClassicModels
 from holistic.sample import Sample
 from holistic.segments.pooling import count_pairs
 from holistic.store.parquet import read_by_id, read_record
+from holistic.unaries.textonboost import textonboost_scores
 
 LASSO_GAP = 1e-5
 """Each lasso solver must come within this share of the least objective."""
@@ -53,16 +54,19 @@ def stages():
     split = steps("msrc") / "test"
     names = members(read_by_id(split / "roles.parquet", Role), "test")[::13]
     samples = stored(steps("msrc") / "samples", Sample, names)
-    scores = stored(split / "pixel_scores/test.parquet", PixelScores, names)
     models = read_record(split / "models.parquet", ClassicModels)
     small = [s.image for s in samples]
+
+    def segments(image):
+        """Ours merge on class scores too, so they are charged for computing those."""
+        words = word_maps(describe(image, models.vocabulary), models.vocabulary)
+        return models.segmenter(image, textonboost_scores(words, models.textonboost)).segment
+
     for size, images in (
         ("320x213", small),
         ("ten times the pixels", [cv2.resize(i, None, fx=3.16, fy=3.16) for i in small[:3]]),
     ):
-        ours, regions = timed(
-            lambda pair: models.segmenter(*pair).segment, list(zip(images, scores, strict=False))
-        )
+        ours, regions = timed(segments, images)
         (theirs, merged), note = timed(slic_and_merge, images), ""
         if images is small:
             ceilings = [best_possible(each, samples) for each in (regions, merged)]

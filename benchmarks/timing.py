@@ -19,8 +19,8 @@ def report(job, ours, peer=None, theirs=None, note=""):
     print(f"{job}: {1000 * ours:.4g} ms{beside} {note}", flush=True)
 
 
-def steps(name):
-    return Path("results", name, "classic/steps")
+def steps(name, features="classic"):
+    return Path("results", name, features, "steps")
 
 
 def stored(path, kind, only=None):

@@ -132,16 +132,23 @@ class CrfSettings(Section):
 
 
 class JointSettings(CrfSettings):
-    """One row's CRF: which of the paper's `variables` it has, and boxes of how many classes."""
+    """One row's CRF: which of the paper's `variables` it has, and boxes of how many classes.
+
+    `printed` names the departures from the paper that it does not make.
+    """
 
     variables: str = "xyzsb"
     box_classes: int | None = None
+    printed: list[str] = []
 
 
 class RowSettings(Section):
     taus: list[Weight] = setting([], "a table row for each fixed tau, such as `tau=20`")
     box_classes: list[Count] = setting(
         [], "a row with boxes of only so many classes, such as `classes=10`"
+    )
+    context_boxes: bool = setting(
+        False, "`as_written` takes context-rescored boxes, as the paper does on VOC"
     )
 
 

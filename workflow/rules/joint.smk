@@ -115,6 +115,34 @@ rule score:
         "../scripts/score.py"
 
 
+rule joint_study:
+    """The paper's rows as written, or the ladder from those to the default, for one split."""
+    input:
+        **{f"train_{kind}": path for kind, path in observations("train").items()},
+        **{f"test_{kind}": path for kind, path in observations("test").items()},
+        classes=rules.classes.output.classes,
+        roles=rules.fit_evidence.output.roles,
+        samples=shards(rules.describe.output.samples),
+        trees=rules.fit_evidence.output.trees,
+        tables=rules.fit_evidence.output.tables,
+        clock=clock(recipes.joint_study, fitted("studies/{study}")),
+    output:
+        outcomes=fitted("studies/{study}"),
+    log:
+        log("{split}/studies/{study}"),
+    wildcard_constraints:
+        study="as_written|ladder",
+    conda:
+        ENVIRONMENT
+    threads: threads(needs.joint_study)
+    resources:
+        mem_mb=memory(needs.joint_study),
+    params:
+        recipe=recipe(recipes.joint_study),
+    script:
+        "../scripts/joint_study.py"
+
+
 rule joint_model:
     """The model's folder. Snakemake deletes a job's outputs first, so only its receipt is one."""
     input:

@@ -56,12 +56,35 @@ rule joint_table:
         "../scripts/joint_table.py"
 
 
+rule joint_ladder:
+    """From the paper's CRF to the default, one departure a row; with each row's gains."""
+    input:
+        classes=rules.classes.output.classes,
+        checks=shards(rules.describe.output.checks),
+        outcomes=ladder_outcomes,
+        clock=clock(recipes.joint_ladder, result("tables/ladder.parquet")),
+    output:
+        **tables("ladder"),
+        **tables("ladder_gains"),
+    log:
+        log("tables/ladder"),
+    wildcard_constraints:
+        name=DATASETS,
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=memory(needs.report),
+    params:
+        recipe=recipe(recipes.joint_ladder),
+    script:
+        "../scripts/joint_ladder.py"
+
+
 rule curves:
-    """Accuracy against the number of segments and against time, on the first scored split."""
+    """Accuracy against the contour threshold and against time, on the first scored split."""
     input:
         samples=shards(rules.describe.output.samples),
         roles=in_first_split(rules.fit_evidence.output.roles),
-        models=in_first_split(rules.fit_evidence.output.models),
         pixel_scores=in_first_split(rules.observe.output.pixel_scores),
         segments=in_first_split(rules.observe.output.segments),
         evidence=in_first_split(rules.observe.output.evidence),

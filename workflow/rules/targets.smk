@@ -36,6 +36,12 @@ for target in project.datasets:
         input:
             expand(rules.learning_curve.output, name=target),
 
+    rule:
+        name:
+            f"{target}_ladder"
+        input:
+            expand(rules.joint_ladder.output, name=target, features=FEATURES),
+
 
 for target in project.cascades:
     for study in targets.STUDY_TABLES:

@@ -409,6 +409,7 @@ $defs:
         items: {minimum: 1, type: integer}
         title: Box Classes
         type: array
+      context_boxes: {default: false, description: '`as_written` takes context-rescored boxes, as the paper does on VOC', title: Context Boxes, type: boolean}
       taus:
         default: []
         description: a table row for each fixed tau, such as `tau=20`

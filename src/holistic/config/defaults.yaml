@@ -34,6 +34,7 @@ datasets:
       side: 448
       segments: {count: 49, supersegments: 32}
       crf: {balance: 1}
+      rows: {context_boxes: true}
     sources:
       - url: https://thor.robots.ox.ac.uk/pascal/VOC/voc2007/VOCtrainval_06-Nov-2007.tar
         checksum: sha256:7d8cd951101b0957ddfd7a530bdc8a94f06121cfc1e511bb5937e973020c7508

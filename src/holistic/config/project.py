@@ -58,7 +58,7 @@ class Project:
         taken = _rule_names() | {
             f"{name}_{target}"
             for name in self.datasets
-            for target in ("download", "learning_curve")
+            for target in ("download", "learning_curve", "ladder")
         }
         taken |= {f"{name}_{target}" for name in self.cascades for target in ("ladder", "labels")}
         yield from (f"{n}: is the name of a rule" for n in self.names if n in taken)

@@ -7,6 +7,9 @@ from typing import Any
 
 from holistic.config.files import overlay
 from holistic.config.schema import checked
+from holistic.evaluation.joint_rows import LADDER
+from holistic.evaluation.outcomes import AS_WRITTEN, LITERAL
+from holistic.joint.departures import with_departures
 from holistic.settings import JointSettings, SecondLayerSettings, Settings
 
 SAVED_JOINT = "full"
@@ -78,12 +81,35 @@ def joint_rows(settings: Settings, available: str, sweep: bool) -> list[TableRow
         wanted += [(method, None, {}) for method in methods if set(method) <= set(available)]
     if "s" in available:
         wanted += [(SAVED_JOINT, f"tau={_shown(tau)}", {"tau": tau}) for tau in settings.rows.taus]
+        if settings.ablations:
+            wanted += [("xyzs", f"tau={_shown(t)}", {"tau": t}) for t in settings.rows.taus[:1]]
     if "b" in available:
         wanted += [("xyzb", f"classes={n}", {"box_classes": n}) for n in settings.rows.box_classes]
     return [
         TableRow(method, variant, joint_settings(settings, method, available, **changes))
         for method, variant, changes in wanted
     ]
+
+
+def study_rows(settings: Settings, available: str, study: str) -> list[TableRow]:
+    """The table's rows `as_written`, or the rungs of the `ladder` between those and the default."""
+    full = joint_settings(settings, SAVED_JOINT, available)
+    step = LADDER.index(AS_WRITTEN)
+    if study == "ladder":
+        steps = range(step + 1, len(LADDER) - 1)
+        return [TableRow(SAVED_JOINT, LADDER[n], with_departures(full, n)) for n in steps]
+    rows = [TableRow(SAVED_JOINT, LITERAL, with_departures(full, LADDER.index(LITERAL)))]
+    for row in joint_rows(settings.model_copy(update={"ablations": True}), available, False):
+        assert isinstance(row.settings, JointSettings)
+        printed = with_departures(row.settings, step)
+        if (row.variant or "").startswith("tau="):
+            if row.settings.tau == printed.tau:
+                continue
+            printed = printed.model_copy(update={"tau": row.settings.tau})
+        rows.append(
+            TableRow(row.method, ",".join(filter(None, [AS_WRITTEN, row.variant])), printed)
+        )
+    return rows
 
 
 def cascade_rows(settings: Settings, sweep: bool) -> list[TableRow]:

@@ -11,7 +11,7 @@ CURVES = ("thresholds", "training_time", "inference_time")
 CASCADE_TABLES = ("cascade", "gains")
 CASCADE_FIGURES = ("bars", "task_graph")
 STUDY_TABLES = ("ladder", "labels")
-"""A cascade's costly tables, each of which has a target of its own."""
+"""Costly tables, each of which has a target of its own. Only cascades have `labels`."""
 _TABLE_OF_VARIABLE = {"s": "scene", "b": "detection"}
 _FIGURE_OF_VARIABLE = {"z": "presence_tree", "s": "scene_table", "b": "shapes"}
 OPTIONAL_TABLES = (*_TABLE_OF_VARIABLE.values(), "sweep")
@@ -27,10 +27,8 @@ def _task_figures(tasks: list[str]) -> list[str]:
     return [f"{task}_{kind}" for task in tasks for kind in ("results", "weights")]
 
 
-def cascade_studies(
-    project: Project, name: str, features: str, table: str = "cascade"
-) -> list[str]:
-    """The groups of extra rows that one of a cascade's tables is made from."""
+def studies(project: Project, name: str, features: str, table: str | None = None) -> list[str]:
+    """The groups of extra rows that a `table` of `STUDY_TABLES` needs, or else the main ones."""
     has_papers_features = not FEATURE_SETS[features].has_backbone
     if table == "labels":
         return ["controls", "labels"]
@@ -40,7 +38,7 @@ def cascade_studies(
         return ["as_written", "ladder"]
     if not project.settings(name, features).ablations:
         return []
-    return ["controls", "as_written"] if has_papers_features else ["controls"]
+    return ["controls"] * (name in project.cascades) + ["as_written"] * has_papers_features
 
 
 def result_files(project: Project, name: str, features: str) -> list[str]:

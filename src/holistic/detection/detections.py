@@ -79,6 +79,14 @@ def suppress(corners: np.ndarray, score: np.ndarray, most: int, covered: float) 
     return np.array(kept, np.int64)
 
 
+def suppress_by_class(corners: np.ndarray, label: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """A mask of the boxes that no better one of their class overlaps by over 0.4."""
+    kept = np.zeros(len(label), bool)
+    for own in (np.flatnonzero(label == k) for k in np.unique(label)):
+        kept[own[suppress(corners[own], score[own], len(own), covered=1)]] = True
+    return kept
+
+
 def paste(
     detections: Detections, rows: np.ndarray, shape: tuple[int, int], fill: int
 ) -> np.ndarray:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from holistic.cascade.kernel_machine import KERNEL
-from holistic.evaluation.outcomes import RowKey
+from holistic.evaluation.outcomes import AS_WRITTEN, LITERAL, RowKey
 from holistic.tasks.variants import DEPARTURES
 
 CASCADE = "sparse_ccm_feedback"
@@ -15,8 +15,6 @@ _ALONE = ("base", "all_features", KERNEL)
 SEPARATE = (*_ALONE, DENSE)
 """The methods that learn from no other task's labels."""
 METHODS = ("chance", *_ALONE, "ccm", "ccm_feedback", "sparse_ccm", CASCADE, DENSE)
-LITERAL = "literal"
-AS_WRITTEN = "as_written"
 SHUFFLED = "shuffled_helpers"
 LADDER = (LITERAL, AS_WRITTEN, *(f"+{name}" for name in list(DEPARTURES)[1:-1]), None)
 """The variant with each number of departures. The paper's method cannot work without the first,

@@ -1,4 +1,4 @@
-"""Accuracy against the number of segments, and against time spent on training and on inference."""
+"""Accuracy against the contour threshold, and against time spent on training and on inference."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,15 +16,16 @@ from holistic.folds import Role, members
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import BELIEF_TOLERANCE, JointModel
 from holistic.joint.potentials import build_graph
+from holistic.learners.linear import Linear
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample
 from holistic.seeds import stable_hash
-from holistic.segments.hierarchy import Segmenter
+from holistic.segments.contours import contour_map, thresholds_for
 from holistic.segments.pooling import count_pairs, merge, pool
 from holistic.segments.regions import Regions
 
 _MOST_IMAGES = 260
-_SEGMENT_COUNTS = (3, 6, 19, 65, 250)
+_SEGMENT_COUNTS = (200, 120, 65, 35, 19, 10, 5)
 _SWEEPS = (0, 2, 5, 15, 60)
 _CHECKPOINTS = 5
 
@@ -49,26 +50,29 @@ def _confusion(labels: np.ndarray, class_areas: np.ndarray) -> np.ndarray:
 
 
 def threshold_points(
-    samples: Sequence[Sample], scores: Sequence[PixelScores], segmenter: Segmenter
+    samples: Sequence[Sample], scores: Sequence[PixelScores], boundaries: Linear
 ) -> Iterator[Point]:
+    """The paper's Figure 4, at the thresholds that give these images `_SEGMENT_COUNTS` regions."""
     classes = scores[0].negative_log.shape[2]
+    maps = thread_map(lambda sample: contour_map(sample.image, boundaries), samples)
+    thresholds = thresholds_for(maps, _SEGMENT_COUNTS)
 
-    def cuts(pair: tuple[Sample, PixelScores]) -> list[np.ndarray]:
-        tree = segmenter.hierarchy(pair[0].image, pair[1])
+    def cuts(index: int) -> list[np.ndarray]:
+        tree = maps[index].hierarchy
         basins = int(tree.basin.max()) + 1
-        areas = count_pairs(tree.basin, pair[0].mask, basins, classes).astype(np.float32)
-        sums, confusions = pool(tree.basin, basins, pair[1].probabilities), []
-        for parent in map(tree.cut, _SEGMENT_COUNTS):
+        areas = count_pairs(tree.basin, samples[index].mask, basins, classes).astype(np.float32)
+        sums, confusions = pool(tree.basin, basins, scores[index].probabilities), []
+        for parent in map(tree.cut, map(maps[index].count, thresholds)):
             merged = merge(areas, parent)
             confusions += [
                 _confusion(by.argmax(axis=1), merged) for by in (merge(sums, parent), merged)
             ]
         return confusions
 
-    by_cut = iter(zip(*thread_map(cuts, zip(samples, scores, strict=True)), strict=True))
-    for count in _SEGMENT_COUNTS:
+    by_cut = iter(zip(*thread_map(cuts, range(len(samples))), strict=True))
+    for threshold in thresholds:
         for series in ("pooled pixel scores", "best possible"):
-            yield "thresholds", series, count, *accuracies(next(by_cut), classes)
+            yield "thresholds", series, threshold, *accuracies(next(by_cut), classes)
 
 
 def time_points(

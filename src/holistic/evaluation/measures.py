@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from holistic.evaluation.joint_rows import LADDER, comparisons, family, row_order
 from holistic.evaluation.outcomes import BoxOutcome, Outcome, RowKey
 from holistic.evaluation.precision import average_precision, recall_at
 from holistic.evaluation.tables import (
@@ -17,21 +18,7 @@ from holistic.evaluation.tables import (
 )
 from holistic.sample import VOID, Category
 
-_BASELINES = {
-    "segmentation": ("pixel", "x"),
-    "detection": ("detector", "detector_context"),
-    "scene": ("classifier",),
-}
-_JOINT_METHODS = ("x", "xyz", "xyzs", "xyzb", "full")
-_ORDER = (
-    "pixel",
-    "pixel_pooled",
-    "detector",
-    "detector_context",
-    "classifier",
-    "unary",
-    *_JOINT_METHODS,
-)
+_TASKS = ("segmentation", "detection", "scene")
 
 
 def _per_class(
@@ -135,7 +122,8 @@ def _detection_measures(
         if not all(o.ranked for o in outcomes):
             continue
         ranked = _Ranking([o.ranked for o in outcomes if o.ranked], weights)
-        on, reference = chosen.get(row, ranked), chosen.get(row) or chosen.get(("full", None))
+        on = chosen.get(row, ranked)
+        reference = chosen.get(row) or chosen.get(("full", family(row)))
         metrics = {
             "ap": [100 * average_precision(*ranked.of(k)) for k in labels],
             "ap_paper": [100 * average_precision(*on.of(k)) for k in labels],
@@ -153,11 +141,7 @@ def _by_row(outcomes: Sequence[Outcome]) -> dict[RowKey, list[Outcome]]:
     rows: dict[RowKey, list[Outcome]] = {}
     for outcome in sorted(outcomes, key=lambda outcome: outcome.id):
         rows.setdefault((outcome.method, outcome.variant), []).append(outcome)
-    place = {method: index for index, method in enumerate(_ORDER)}
-    order = sorted(
-        rows, key=lambda r: (place.get(r[0], len(place)), not r[1], len(r[1] or ""), r[1])
-    )
-    return {row: rows[row] for row in order}
+    return {row: rows[row] for row in sorted(rows, key=row_order)}
 
 
 def _measures(
@@ -245,16 +229,38 @@ def _all_measures(
     return list(_measures(outcomes, classes, weighting.weights, tasks)), weighting.folds
 
 
+def _gains(table: str, measures: Sequence[Measure]) -> pd.DataFrame:
+    pairs = []
+    for task in _TASKS:
+        rows: dict[RowKey, list[Measure]] = {}
+        for m in measures:
+            if m.task == task:
+                rows.setdefault((m.method, m.variant), []).append(m)
+        pairs += [(rows[a], rows[b]) for a, b in comparisons(table, task, list(rows))]
+    return gains_table(pairs)
+
+
+def _summaries(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["label"].isna()].reset_index(drop=True)
+
+
+def ladder_tables(
+    lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Every task's summaries on each rung from the paper to the default, and each rung's gains."""
+    rungs = [[o for o in own if o.method == "full" and o.variant in LADDER] for own in lists]
+    measures, folds = _all_measures(rungs, classes, seed, _TASKS)
+    return _summaries(long_table(measures, folds)), _gains("ladder", measures)
+
+
 def joint_tables(
     lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
 ) -> dict[str, pd.DataFrame]:
     """Each task's table, with `gains`, `confusion` and `counts`. No list mixes splits."""
-    measures, folds = _all_measures(lists, classes, seed, _BASELINES)
-    tables = {
-        task: long_table([m for m in measures if m.task == task], folds) for task in _BASELINES
-    }
+    measures, folds = _all_measures(lists, classes, seed, _TASKS)
+    tables = {task: long_table([m for m in measures if m.task == task], folds) for task in _TASKS}
     return tables | {
-        "gains": gains_table(measures, _BASELINES, _JOINT_METHODS),
+        "gains": _gains("gains", measures),
         "confusion": _confusion_frame(of_best_model(lists), classes),
         "counts": _counts_frame(of_best_model(lists), classes),
     }
@@ -264,7 +270,5 @@ def joint_table(
     name: str, lists: Sequence[Sequence[Outcome]], classes: Sequence[Category], seed: int
 ) -> pd.DataFrame:
     """One task's table, or the `sweep` table, which has every task's summaries."""
-    table = long_table(
-        *_all_measures(lists, classes, seed, _BASELINES if name == "sweep" else [name])
-    )
-    return table[table["label"].isna()].reset_index(drop=True) if name == "sweep" else table
+    table = long_table(*_all_measures(lists, classes, seed, _TASKS if name == "sweep" else [name]))
+    return _summaries(table) if name == "sweep" else table

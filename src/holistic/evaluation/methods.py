@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from holistic.detection.detections import Detections, paste
+from holistic.detection.detections import Detections, paste, suppress_by_class
 from holistic.evaluation.outcomes import Outcome, RowKey, box_outcome, pixel_outcome
 from holistic.features.scores import PixelScores
 from holistic.joint.evidence import Evidence
@@ -41,7 +41,7 @@ def joint_outcome(
     outcome = pixel_outcome(sample.id, row, labels, sample.full_mask)
     outcome = replace(outcome, true_scene=sample.scene, scene=answer.scene)
     # A model with only some classes' boxes has no answer for the others.
-    if len(model.crf.structure.boxes) and not (row[1] or "").startswith("classes="):
+    if len(model.crf.structure.boxes) and "classes=" not in (row[1] or ""):
         outcome = replace(
             outcome,
             ranked=box_outcome(sample, corners, label, answer.box_probability),
@@ -49,6 +49,25 @@ def joint_outcome(
         )
     small = resize_labels(labels, sample.shape)
     return Labelling(small, corners[on], label[on], answer.scene), outcome
+
+
+def detector_outcome(
+    sample: Sample, classes: Sequence[Category], boxes: Detections, pasted: np.ndarray | None
+) -> Outcome:
+    """Where there is a background, the masks of the `pasted` boxes also label the pixels."""
+    outcome = Outcome(sample.id, "detector")
+    background = [k for k, category in enumerate(classes) if category.is_background]
+    if background and pasted is not None:
+        labels = paste(boxes, pasted, sample.shape, background[0])
+        outcome = pixel_outcome(sample.id, ("detector", None), labels, sample.full_mask)
+    return replace(outcome, ranked=box_outcome(sample, boxes.corners, boxes.label, boxes.score))
+
+
+def rescorer_outcome(sample: Sample, evidence: Evidence) -> Outcome:
+    """The control: the CRF's candidates and their scores, with suppression in place of the CRF."""
+    kept = suppress_by_class(evidence.corners, evidence.label, evidence.supported)
+    boxes = evidence.corners[kept], evidence.label[kept], evidence.supported[kept]
+    return Outcome(sample.id, "rescorer", ranked=box_outcome(sample, *boxes))
 
 
 def baseline_outcomes(
@@ -80,15 +99,10 @@ def baseline_outcomes(
     if not any(category.is_object for category in classes):
         return
     own = evidence.detected
-    pasted = Outcome(sample.id, "detector")
     corners, label, context = evidence.corners[own], evidence.label[own], evidence.context[own]
-    background = [k for k, category in enumerate(classes) if category.is_background]
-    if background and ablations:
-        sure = np.argsort(-context, kind="stable")[: (context > _PASTED_LOGIT).sum()]
-        labels = paste(detections, sure, sample.shape, background[0])
-        pasted = pixel_outcome(sample.id, ("detector", None), labels, mask)
-    ranked = box_outcome(sample, corners, label, evidence.score[own])
-    yield replace(pasted, ranked=ranked)
+    sure = np.argsort(-context, kind="stable")[: (context > _PASTED_LOGIT).sum()]
+    yield detector_outcome(sample, classes, detections, sure if ablations else None)
+    yield rescorer_outcome(sample, evidence)
     yield Outcome(
         sample.id, "detector_context", ranked=box_outcome(sample, corners, label, context)
     )

@@ -14,6 +14,10 @@ _BOUNDARY_SHARE = 0.02
 
 RowKey = tuple[str, str | None]
 """A table row's method and variant."""
+AS_WRITTEN = "as_written"
+"""The variant that follows a paper, with the least change that lets it work."""
+LITERAL = "literal"
+"""The variant without that change."""
 
 
 def row_key(name: str) -> RowKey:

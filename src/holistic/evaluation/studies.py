@@ -8,14 +8,12 @@ import numpy as np
 from holistic.cascade.kernel_machine import KERNEL
 from holistic.cascade.training import Training
 from holistic.evaluation.cascade_rows import (
-    AS_WRITTEN,
     CASCADE,
     LADDER,
-    LITERAL,
     SHUFFLED,
     variant_name,
 )
-from holistic.evaluation.outcomes import RowKey
+from holistic.evaluation.outcomes import AS_WRITTEN, LITERAL, RowKey
 from holistic.evaluation.tasks import RowStack, TaskOutcome, task_outcomes
 from holistic.tasks.target import TaskImages
 from holistic.tasks.variants import Variant, VariantTrainer, rung

@@ -107,24 +107,17 @@ def long_table(measures: Iterable[Measure], folds: int) -> pd.DataFrame:
     return typed(rows, COLUMNS)
 
 
-def gains_table(
-    measures: Sequence[Measure], baselines: Mapping[str, Sequence[str]], methods: Iterable[str]
-) -> pd.DataFrame:
-    """Paired differences between each of `methods` and each task's baselines."""
-    by_key = {(m.task, m.metric, m.method): m for m in measures if m.variant is None}
-    rows, methods = [], set(methods)
-    for m in measures:
-        for name in (
-            baselines.get(m.task, ()) if m.method in methods and len(m.summary) > DRAWS else ()
-        ):
-            if (
-                (base := by_key.get((m.task, m.metric, name)))
-                and name != m.method
-                and m.metric != "fppi"
-            ):
+def gains_table(pairs: Iterable[tuple[Sequence[Measure], Sequence[Measure]]]) -> pd.DataFrame:
+    """Paired differences, from the measures of each row and those of a baseline on one task."""
+    rows = []
+    for own, baseline in pairs:
+        by_metric = {m.metric: m for m in baseline if len(m.summary) > DRAWS and m.metric != "fppi"}
+        for m in own:
+            if base := by_metric.get(m.metric):
                 gain = m.summary - base.summary
                 drawn = gain[-DRAWS:][np.isfinite(gain[-DRAWS:])]
                 interval = np.quantile(drawn, [0.025, 0.975]) if len(drawn) else (None, None)
+                name = ", ".join(filter(None, [base.method, base.variant]))
                 unit = _UNITS.get(m.metric, "points")
                 rows.append((m.task, m.method, m.variant, m.metric, name, gain[0], *interval, unit))
     return typed(rows, GAIN_COLUMNS)

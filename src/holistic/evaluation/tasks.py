@@ -1,7 +1,7 @@
 """Outcomes and metrics of the cascade's four tasks."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -125,18 +125,11 @@ def _row_measures(
         yield Measure(task, *row, metric, np.array([np.mean(values), *values[: weighting.folds]]))
 
 
-def _gains(table: str, measures: Mapping[RowKey, Sequence[Measure]]) -> Iterator[pd.DataFrame]:
-    for row, baseline in comparisons(table, list(measures)):
-        name = ", ".join(filter(None, baseline))
-        named = [replace(m, method=name, variant=None) for m in measures[baseline]]
-        yield gains_table([*measures[row], *named], {named[0].task: [name]}, [row[0]])
-
-
 def cascade_tables(
     table: str, results: Sequence[TaskResults], seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The figures of `cascade`, `ladder`, `labels` or `sweep`, and the gains between its rows."""
-    figures, gains = [], [gains_table([], {}, [])]
+    figures, pairs = [], []
     for lists, stacks in results:
         weighting = Weighting.of([[outcome.id for outcome in outcomes] for outcomes in lists], seed)
         outcomes = sorted((o for own in lists for o in own), key=lambda outcome: outcome.id)
@@ -153,5 +146,5 @@ def cascade_tables(
             chance = np.array([100 / len(kinds)])
             listed.insert(0, Measure(outcomes[0].task, "chance", None, "accuracy", chance))
         figures.append(long_table(listed, weighting.folds))
-        gains += _gains(table, measures)
-    return pd.concat(figures, ignore_index=True), pd.concat(gains, ignore_index=True)
+        pairs += [(measures[a], measures[b]) for a, b in comparisons(table, list(measures))]
+    return pd.concat(figures, ignore_index=True), gains_table(pairs)

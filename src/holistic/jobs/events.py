@@ -21,6 +21,7 @@ _EFFORTS = {
     "observe": 8,
     "fit_joint": 3,
     "score": 3,
+    "joint_study": 20,
     "object_counter": 10,
     "first_layer": 5,
     "second_layer": 3,

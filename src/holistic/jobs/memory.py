@@ -178,6 +178,13 @@ class Needs:
         need = self.observe(name, features)
         return Need(need.shared, need.each, self._threads(name, features))
 
+    def joint_study(self, name: str, features: str) -> Need:
+        """Beside its observation, a photo has a map of basins, at 4 bytes a pixel."""
+        basins = 4 * self._project.settings(name, features).side ** 2 / 1e6
+        photo = self._photo(name, features) + 2 * self._observation(name, features) + basins
+        shared = self.fit_joint(name, features).shared + self._labelled(name) * photo
+        return Need(shared, self._decoding(name, features), 4)
+
     def report(self, name: str, features: str) -> Need:
         project = self._project
         datasets = set(project.tasks(name).values()) if name in project.cascades else {name}

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from holistic.config.project import Project
-from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT, cascade_rows
-from holistic.config.targets import cascade_studies, result_files
+from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT, cascade_rows, study_rows
+from holistic.config.targets import result_files, studies
 from holistic.datasets.shards import entries_fingerprint, splits_fingerprint
 from holistic.datasets.weights import weight_files
 from holistic.pipeline.feature_sets import FEATURE_SETS, code_of
@@ -151,18 +151,30 @@ class Recipes:
     def score(self, name: str, features: str, row: str) -> Recipe:
         return _recipe("score", [self.observe(name, features), self.fit_joint(name, features, row)])
 
+    def joint_study(self, name: str, features: str, study: str) -> Recipe:
+        settings = self._project.settings(name, features)
+        rows = study_rows(settings, self._project.variables(name), study)
+        return _recipe(
+            "joint_study",
+            [self.observe(name, features)],
+            rows=[(row.name, row.settings.model_dump()) for row in rows],
+            context_boxes=settings.rows.context_boxes,
+            **self._own(name, features, EvidenceSettings),
+        )
+
     def _scored(self, name: str, features: str, sweep: bool = False) -> list[Recipe]:
         project = self._project
         rows = [row.name for row in project.rows(name, features, sweep)]
+        extra = [] if sweep else studies(project, name, features)
         if name in project.cascades:
-            studies = [] if sweep else cascade_studies(project, name, features)
             layers = [self.second_layer(name, features, row) for row in rows]
             return (
                 layers
                 + self._heads(name, features)
-                + [self.cascade_study(name, features) for _ in studies]
+                + [self.cascade_study(name, features) for _ in extra]
             )
-        return [self.score(name, features, row) for row in rows]
+        scored = [self.score(name, features, row) for row in rows]
+        return scored + [self.joint_study(name, features, study) for study in extra]
 
     def joint_model(self, name: str, features: str) -> Recipe:
         return self._model(
@@ -208,8 +220,14 @@ class Recipes:
     def joint_table(self, name: str, features: str, table: str) -> Recipe:
         return self._tables("joint_table", name, features, table == "sweep")
 
+    def joint_ladder(self, name: str, features: str) -> Recipe:
+        needed = studies(self._project, name, features, "ladder")
+        digests = [self.joint_study(name, features, study).digest for study in needed]
+        return self._tables("joint_ladder", name, features, studies=digests)
+
     def curves(self, name: str, features: str) -> Recipe:
-        return _recipe("curves", [self.score(name, features, SAVED_JOINT)])
+        seed = self._project.settings(name, features).seed
+        return _recipe("curves", [self.score(name, features, SAVED_JOINT)], seed=seed)
 
     def evidence_figure(self, name: str, features: str) -> Recipe:
         return _recipe("evidence_figure", [self.observe(name, features)])

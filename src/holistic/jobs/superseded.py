@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from holistic.config.project import Project
-from holistic.config.targets import STUDY_TABLES, cascade_studies, optional_files, result_files
+from holistic.config.targets import STUDY_TABLES, optional_files, result_files, studies
 from holistic.datasets.shards import model_split
 from holistic.errors import InputError
 from holistic.store.atomic import remove_abandoned
@@ -17,10 +17,10 @@ Producer = Callable[[Path], Wildcards | None]
 
 
 def _is_needed(project: Project, name: str, features: str, study: str) -> bool:
-    """Whether a group of a cascade's rows is in its main table, or in another that was built."""
+    """Whether a group of extra rows is in the main tables, or in another that was built."""
     folder = project.result_folder(name, features) / "tables"
-    tables = ["cascade", *(t for t in STUDY_TABLES if (folder / f"{t}.parquet").exists())]
-    return any(study in cascade_studies(project, name, features, table) for table in tables)
+    tables = [None, *(t for t in STUDY_TABLES if (folder / f"{t}.parquet").exists())]
+    return any(study in studies(project, name, features, table) for table in tables)
 
 
 def _is_current(project: Project, path: Path, wildcards: Wildcards) -> bool:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from holistic.learners.linear import sigmoid
+
 _PSEUDO_IMAGES = 2
 """Counts are smoothed as if by so many more images, spread evenly over the states."""
 
@@ -20,6 +22,13 @@ class PresenceTree:
     affinity: np.ndarray
     information: np.ndarray
     log_odds: np.ndarray
+
+    @property
+    def frequency(self) -> np.ndarray:
+        """The share of images with each pair of states: (edges, first, second)."""
+        single = sigmoid(self.log_odds[:, None] * [-1, 1])
+        first, second = (single[end] for end in self.edges.T)
+        return np.exp(self.affinity) * first[:, :, None] * second[:, None, :]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 
 from holistic.boxes import match, overlap
 from holistic.detection.detections import PROPOSAL_MARGIN, Detections
-from holistic.detection.rescoring import Rescorer, gather_candidates
+from holistic.detection.rescoring import Candidates, Rescorer, gather_candidates
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.shift import PixelSample
 from holistic.sample import Sample
@@ -59,12 +59,25 @@ def gather_evidence(
 ) -> Evidence:
     """The evidence, with a variable for each of the most likely boxes."""
     candidates = gather_candidates(detections, regions, unary, rescorer.proposed)
-    boxes = candidates.boxes
-    context, supported = rescorer(candidates)
+    logits = rescorer(candidates)
     # A box that the unaries contradict may be the one that corrects them, so either score admits.
-    logit = np.maximum(context, supported)
+    logit = np.maximum(*logits)
     count = min(rescorer.most_boxes, int((logit > _LEAST_LOGIT).sum()))
-    variable = np.sort(np.argsort(-logit, kind="stable")[:count])
+    return evidence_of(regions, unary, presence_scores, scene_scores, candidates, logits, count)
+
+
+def evidence_of(
+    regions: Regions,
+    unary: Unary,
+    presence_scores: np.ndarray,
+    scene_scores: np.ndarray,
+    candidates: Candidates,
+    logits: tuple[np.ndarray, np.ndarray],
+    count: int,
+) -> Evidence:
+    """With a variable for the `count` boxes that are best by either of their `logits`."""
+    boxes = candidates.boxes
+    variable = np.sort(np.argsort(-np.maximum(*logits), kind="stable")[:count])
     return Evidence(
         regions.areas / regions.segment.size,
         regions.levels[1],
@@ -75,8 +88,7 @@ def gather_evidence(
         boxes.label,
         boxes.score,
         boxes.margin,
-        context,
-        supported,
+        *logits,
         variable,
         candidates.footprints.masked[variable],
         candidates.footprints.around[variable],

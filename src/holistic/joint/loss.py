@@ -12,26 +12,34 @@ from holistic.joint.potentials import Structure, Variables
 from holistic.segments.pooling import merge
 
 
-def _pixel_loss(areas: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _pixel_loss(areas: np.ndarray, scaled: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each region's best label, and the pixels that each other label loses. Void is left out.
 
-    `areas` (regions, classes) are shares of the image. Times the number of regions, an average
-    region weighs 1, so that this does not vanish beside the 0-1 losses.
+    `areas` (regions, classes) are shares of the image. If `scaled` by the number of regions, an
+    average region weighs 1, so that this does not vanish beside the 0-1 losses.
     """
     best = areas.max(axis=1, keepdims=True)
     labels = np.where(best[:, 0] > 0, areas.argmax(axis=1), LEFT_OUT)
-    return labels, (best - areas) * len(areas)
+    return labels, (best - areas) * (len(areas) if scaled else 1)
 
 
 def _zero_one_loss(truth: np.ndarray, labels: int) -> tuple[np.ndarray, np.ndarray]:
     return truth, 1.0 * (truth[:, None] != np.arange(labels))
 
 
-def _pascal_loss(hit: np.ndarray, overlap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Switching a box on loses 1 - overlap, and off loses the overlap. A duplicate has none."""
+def _pascal_loss(
+    hit: np.ndarray, overlap: np.ndarray, one_to_one: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Switching a box on loses 1 - overlap, and off loses the overlap.
+
+    If boxes match objects `one_to_one`, a duplicate has no overlap. Otherwise it is right too.
+    """
     duplicate = (hit == 0) & (overlap >= MATCH_OVERLAP)
-    earned = np.where(duplicate, 0, overlap)
-    return hit, np.column_stack([earned, 1 - earned])
+    if one_to_one:
+        overlap = np.where(duplicate, 0, overlap)
+    else:
+        hit = np.where(duplicate, 1, hit)
+    return hit, np.column_stack([overlap, 1 - overlap])
 
 
 def _presence(areas: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -57,12 +65,14 @@ def holistic_example(
     """
     areas = truth.class_areas * class_weights
     parent_areas = merge(areas, evidence.parent)[: len(nodes.supersegment)]
+    scaled = structure.departs("scaled_loss")
+    boxes = truth.hit[nodes.box_rows], truth.overlap[nodes.box_rows]
     parts = [
-        ("segmentation", *_pixel_loss(areas)),
-        ("segmentation", *_pixel_loss(parent_areas)),
+        ("segmentation", *_pixel_loss(areas, scaled)),
+        ("segmentation", *_pixel_loss(parent_areas, scaled)),
         ("presence", *_zero_one_loss(_presence(areas, structure.presence), 2)),
         ("scene", *_zero_one_loss(np.full(len(nodes.scene), truth.scene), nodes.scene.shape[1])),
-        ("detection", *_pascal_loss(truth.hit[nodes.box_rows], truth.overlap[nodes.box_rows])),
+        ("detection", *_pascal_loss(*boxes, structure.departs("exclusion"))),
     ]
     return Example(
         template,

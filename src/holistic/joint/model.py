@@ -15,7 +15,9 @@ from holistic.joint.weights import Weights
 from holistic.learners.linear import Linear, sigmoid, softmax
 
 _SEARCH_NODES = 2000
-_SWEEPS = 60
+SWEEPS = 60
+_UNIT_COUNT_SWEEPS = 1000
+"""Unit counting numbers converge far more slowly."""
 BELIEF_TOLERANCE = 3e-3
 """Beliefs that agree this closely give the labels that converged ones would."""
 _LEAST_BELIEF = 1e-5
@@ -88,9 +90,9 @@ class Crf:
     def states(self, evidence: Evidence, tree: PresenceTree, table: SceneTable) -> States:
         template, nodes = build_graph(evidence, self.structure, tree, table)
         graph = template.at(self.weight_vector)
-        counts = (1, 1) if self.unit_counts else None
+        counts, sweeps = ((1, 1), _UNIT_COUNT_SWEEPS) if self.unit_counts else (None, SWEEPS)
         found = marginals(
-            graph, self.epsilon, counts=counts, tolerance=BELIEF_TOLERANCE, sweeps=_SWEEPS
+            graph, self.epsilon, counts=counts, tolerance=BELIEF_TOLERANCE, sweeps=sweeps
         )
         if self.decode == "map":
             labels = solve(graph, _SEARCH_NODES).labels

@@ -1,6 +1,6 @@
 """The graph of Yao, Fidler and Urtasun: one function for each group of potentials in section 3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -41,7 +41,8 @@ class Structure:
     """Which variables a model has: the paper's x, y, z, s and b.
 
     `presence` lists the classes with a presence variable, and `boxes` those with box variables.
-    `tau` fixes the cost of a class that a scene never shows; with None it is learned.
+    `tau` fixes the cost of a class that a scene never shows; with None it is learned. `printed`
+    names the departures from the paper that it does not make.
     """
 
     supersegments: bool
@@ -51,6 +52,10 @@ class Structure:
     tau: float | None
     link_segments: bool
     area_power: float
+    printed: list[str] = field(default_factory=list)
+
+    def departs(self, departure: str) -> bool:
+        return departure not in self.printed
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,7 @@ class _Graph:
     def __init__(self, evidence: Evidence, structure: Structure) -> None:
         self.evidence = evidence
         self.structure = structure
+        self.departs = structure.departs
         self.builder = TemplateBuilder()
         segments, self.classes = evidence.unary.shape
         self.weights = Weights(self.classes)
@@ -108,10 +114,18 @@ class _Graph:
     def _relative(self, area: np.ndarray) -> np.ndarray:
         return (area[:, None] / area.mean()) ** self.structure.area_power
 
+    def _by_class(self, name: str, label: np.ndarray) -> list[np.ndarray | int]:
+        """The paper has a weight for each class. Ours are offsets from a shared one."""
+        own = self.weights[f"{name}_class"] + label
+        return [self.weights[name], own] if self.departs("shared_weights") else [own]
+
     def regions(self, name: str, nodes: np.ndarray, logs: np.ndarray, size: np.ndarray) -> None:
-        """3.1: clipped log-probabilities weighed by area, and a bias for each class."""
-        self.builder.unary(nodes, size * np.maximum(logs, _LEAST_LOG), self.weights[name])
-        self.builder.unary(nodes, size, self.weights[f"{name}_class"] + np.arange(self.classes))
+        """3.1: log-probabilities. We clip them, weigh them by area, and add a bias a class."""
+        if self.departs("clipped_unary"):
+            logs = np.maximum(logs, _LEAST_LOG)
+        self.builder.unary(nodes, size * logs, self.weights[name])
+        if self.departs("class_biases"):
+            self.builder.unary(nodes, size, self.weights[f"{name}_class"] + np.arange(self.classes))
 
     def segment_supersegment(self) -> None:
         """3.1: the P^n potential, as a reward for agreeing."""
@@ -120,7 +134,8 @@ class _Graph:
         self.regions("supersegment", nodes.supersegment, logs, self._relative(self.parent_area))
         pairs = nodes.segment, nodes.supersegment[self.evidence.parent]
         self.builder.pairwise(*pairs, 1.0, self.weights["agreement"])
-        self.builder.pairwise(*pairs, self.size, self.weights["agreement_by_area"])
+        if self.departs("area_weights"):
+            self.builder.pairwise(*pairs, self.size, self.weights["agreement_by_area"])
 
     def presence_evidence(self) -> None:
         """Not in the paper, where nearly every term favours presence.
@@ -136,12 +151,17 @@ class _Graph:
         self.builder.unary(on, strongest[classes], self.weights["presence_support"])
 
     def class_cooccurrence(self, tree: PresenceTree) -> None:
-        """3.3: each class's log-odds, and pointwise mutual information along the Chow-Liu tree."""
-        log_odds = tree.log_odds[self.structure.presence]
-        self.builder.unary(self.nodes.presence[:, 1], log_odds, self.weights["presence_prior"])
+        """3.3: frequencies along the Chow-Liu tree.
+
+        We take pointwise mutual information in their place, and each class's log-odds.
+        """
+        table = tree.frequency
+        if self.departs("mutual_information"):
+            table, log_odds = tree.affinity, tree.log_odds[self.structure.presence]
+            self.builder.unary(self.nodes.presence[:, 1], log_odds, self.weights["presence_prior"])
         first, second = (self.presence_of[end] for end in tree.edges.T)
         weight = self.weights["presence_tree"]
-        self.builder.pairwise(first[:, :, None], second[:, None, :], tree.affinity, weight)
+        self.builder.pairwise(first[:, :, None], second[:, None, :], table, weight)
 
     def class_segment(self) -> None:
         """3.3: a region pays eta for a class that is absent."""
@@ -156,11 +176,12 @@ class _Graph:
             self.builder.pairwise(self.nodes.segment[:, classes], absent, cost, weight)
 
     def scene_probability(self) -> None:
-        """3.4: the classifier's score through the logistic function, and as it is."""
+        """3.4: the classifier's score through the logistic function. We add it as it is."""
         scene = self.nodes.scene[0]
         score = self.evidence.scene
         self.builder.unary(scene, _logistic(score), self.weights["scene_sigmoid"])
-        self.builder.unary(scene, score, self.weights["scene_score"])
+        if self.departs("scene_score"):
+            self.builder.unary(scene, score, self.weights["scene_score"])
 
     def scene_class(self, table: SceneTable) -> None:
         """3.4: a present class earns its frequency in the scene, or pays tau if that is zero."""
@@ -175,54 +196,70 @@ class _Graph:
             self.builder.pairwise(*pairs, -tau * never, self.weights["scene_class"])
 
     def detection_probability(self, rows: np.ndarray) -> None:
-        """3.2: the margin through the logistic function, and calibrated logits."""
+        """3.2: the margin through the logistic function. We add a bias and calibrated logits."""
         evidence = self.evidence
-        weights = self.weights
         on = self.nodes.box[:, 1]
-        score = _logistic(evidence.margin[rows]) - _AT_THRESHOLD
-        label = evidence.label[rows]
-        for name, feature in (("box", np.ones(len(rows))), ("box_score", score)):
-            self.builder.unary(on, feature, weights[name])
-            self.builder.unary(on, feature, weights[f"{name}_class"] + label)
-        detected = evidence.detected[rows]
-        self.builder.unary(on, evidence.context[rows] * detected, weights["box_context"])
-        self.builder.unary(on, evidence.supported[rows], weights["box_supported"])
+        features = {"box_score": _logistic(evidence.margin[rows])}
+        if self.departs("box_bias"):
+            features = {
+                "box": np.ones(len(rows)),
+                "box_score": features["box_score"] - _AT_THRESHOLD,
+            }
+        for name, feature in features.items():
+            for weight in self._by_class(name, evidence.label[rows]):
+                self.builder.unary(on, feature, weight)
+        if self.departs("rescorer"):
+            context = evidence.context[rows] * evidence.detected[rows]
+            self.builder.unary(on, context, self.weights["box_context"])
+            self.builder.unary(on, evidence.supported[rows], self.weights["box_supported"])
 
     def shape_prior(self, rows: np.ndarray) -> None:
-        """3.2: segments under the mask earn by taking the box's class, centred so that others pay.
+        """3.2: a segment that takes a box's class earns the mean of the mask over it."""
+        label = self.evidence.label[rows, None]
+        segments = self.nodes.segment.T[label[:, 0]]
+        masked = self.evidence.masked[self.nodes.box_rows]
+        mean_mask = np.minimum(masked / self.evidence.area, 1)
+        if self.departs("centred_shapes"):
+            self._centred_shapes(label, segments, masked, mean_mask)
+            return
+        for weight in self._by_class("shape", label):
+            self.builder.pairwise(segments, self.nodes.box[:, 1:], mean_mask, weight)
 
-        The paper's feature is the mean of the mask over a segment, here times its size. `cover` is
-        the segment's share of the mask. `spill` is its area in a ring around the box, over the
-        mask's area: that costs, since the box then cuts its object.
+    def _centred_shapes(
+        self, label: np.ndarray, segments: np.ndarray, masked: np.ndarray, mean_mask: np.ndarray
+    ) -> None:
+        """Our shape terms, which are centred so that a box over other classes pays.
+
+        The mean of the mask is weighed by the segment's size. `cover` is the segment's share of the
+        mask. `spill` is its area in a ring around the box, over the mask's area: that costs, since
+        the box then cuts its object.
         """
-        evidence = self.evidence
-        weights = self.weights
         on = self.nodes.box[:, 1:]
-        label = evidence.label[rows, None]
-        masked = evidence.masked[self.nodes.box_rows]
-        around = evidence.around[self.nodes.box_rows]
+        around = self.evidence.around[self.nodes.box_rows]
         mask_area = masked.sum(axis=1, keepdims=True) + _LEAST_MASK
         linked = masked + around > _LEAST_SHARE_OF_BOX * mask_area
-        linked |= masked > _LEAST_SHARE_OF_SEGMENT * evidence.area
-        segments = self.nodes.segment.T[label[:, 0]]
-        mean_mask = _MEAN_MASK_SCALE * linked * self.size.T * np.minimum(masked / evidence.area, 1)
+        linked |= masked > _LEAST_SHARE_OF_SEGMENT * self.evidence.area
+        mean_mask = _MEAN_MASK_SCALE * linked * self.size.T * mean_mask
         for feature, weight in (
-            (mean_mask, weights["shape"]),
-            (mean_mask, weights["shape_class"] + label),
-            (linked * masked / mask_area, weights["shape_cover"]),
+            *((mean_mask, weight) for weight in self._by_class("shape", label)),
+            (linked * masked / mask_area, self.weights["shape_cover"]),
         ):
             self.builder.pairwise(segments, on, feature, weight)
             self.builder.unary(on, -_BREAK_EVEN * feature.sum(axis=1, keepdims=True), weight)
-        self.builder.pairwise(segments, on, -around * linked / mask_area, weights["shape_spill"])
+        spill = around * linked / mask_area
+        self.builder.pairwise(segments, on, -spill, self.weights["shape_spill"])
 
     def class_detection(self, rows: np.ndarray) -> None:
-        """3.2: a box pays alpha if its class is absent. Two boxes of one object also pay."""
+        """3.2: a box pays alpha if its class is absent."""
+        absent = self.presence_of[self.evidence.label[rows], 0]
+        cost = -1.0 * (absent >= 0)
+        self.builder.pairwise(self.nodes.box[:, 1], absent, cost, self.weights["box_link"])
+
+    def exclusion(self, rows: np.ndarray) -> None:
+        """Not in the paper: two boxes of one object pay."""
         on = self.nodes.box[:, 1]
         label = self.evidence.label[rows]
         corners = self.evidence.corners[rows]
-        absent = self.presence_of[label, 0]
-        has_presence = absent >= 0
-        self.builder.pairwise(on, absent, -1.0 * has_presence, self.weights["box_link"])
         shared = np.triu(overlap(corners, corners) * (label[:, None] == label), 1)
         cost = -_EXCLUSION_SCALE * shared * (shared > _EXCLUDING_OVERLAP)
         self.builder.pairwise(on[:, None], on, cost, self.weights["box_exclusion"])
@@ -233,14 +270,15 @@ def build_graph(
 ) -> tuple[Template, Variables]:
     """One image's graph before its weights are known, and the handles of its variables.
 
-    Weights are numbered as in `Weights`. `tree` and `table` must be counted on other images.
+    Weights are numbered as in `Weights`. `tree` and `table` should be counted on other images.
     """
     graph = _Graph(evidence, structure)
     graph.regions("segment", graph.nodes.segment, evidence.unary, graph.size)
     if structure.supersegments:
         graph.segment_supersegment()
     if len(structure.presence):
-        graph.presence_evidence()
+        if structure.departs("presence_evidence"):
+            graph.presence_evidence()
         graph.class_cooccurrence(tree)
         graph.class_segment()
     if structure.scene:
@@ -250,4 +288,6 @@ def build_graph(
         graph.detection_probability(rows)
         graph.shape_prior(rows)
         graph.class_detection(rows)
+        if structure.departs("exclusion"):
+            graph.exclusion(rows)
     return graph.builder.build(), graph.nodes

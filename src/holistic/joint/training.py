@@ -2,12 +2,13 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from holistic import progress
 from holistic.crf.learning import Example, Learned, learn
-from holistic.folds import ALL
+from holistic.folds import ALL, FOLDS
 from holistic.joint.evidence import TrainingSet
 from holistic.joint.loss import holistic_example
 from holistic.joint.model import Calibration, Crf, JointModel
@@ -60,6 +61,7 @@ def choose_structure(
         settings.tau,
         settings.link_segments,
         settings.area_power,
+        settings.printed,
     )
 
 
@@ -121,11 +123,13 @@ def train_crf(
 ) -> tuple[Crf, Learned]:
     structure, weights = choose_structure(data, classes, settings), Weights(len(classes))
     unit_counts = settings.counts == "ones"
+    are_offsets = weights.per_class * structure.departs("shared_weights")
+    has_prior = structure.departs("prior_weights")
     learned = learn(
         holistic_examples(data, structure, settings),
-        weights.start,
-        l2=np.where(weights.per_class, settings.class_l2, settings.l2),
-        lower=weights.lowest,
+        weights.start * has_prior,
+        l2=np.where(are_offsets, settings.class_l2, settings.l2),
+        lower=weights.lowest if has_prior else -np.inf,
         epsilon=settings.epsilon,
         counts=(1, 1) if unit_counts else None,
     )
@@ -139,6 +143,9 @@ def fit_joint(
     data: TrainingSet, classes: Sequence[Category], settings: JointSettings
 ) -> tuple[JointModel, Learned]:
     """The fourth phase: learn the CRF's weights and calibrate its beliefs on held-out evidence."""
+    if "held_out_counts" in settings.printed:
+        trees, tables = [data.trees[ALL]] * len(FOLDS), [data.tables[ALL]] * len(FOLDS)
+        data = replace(data, trees=trees, tables=tables)
     with progress.step(0.7, "learning the CRF"):
         crf, learned = train_crf(data, classes, settings)
     with progress.step(0.15, "calibrating the CRF"):

@@ -28,8 +28,7 @@ from holistic.pipeline.pixels import Dense
 from holistic.pipeline.stages import Observation, Photos, Stage, Training, for_every_fold
 from holistic.sample import Category, Sample, object_positions
 from holistic.scenes.classifier import SceneClassifier, fit_scene_classifiers
-from holistic.seeds import stable_hash
-from holistic.segments.boundaries import TRAINING_IMAGES, fit_boundaries
+from holistic.segments.boundaries import fit_boundaries
 from holistic.segments.hierarchy import Segmenter
 from holistic.settings import EvidenceSettings
 
@@ -40,14 +39,7 @@ _DENSE_EFFORT = 200
 
 def _fit_segmenter(training: Training) -> list[Segmenter]:
     photos, seed, cuts = training.masked, training.settings.seed, training.settings.segments
-    ids = [sample.id for sample in photos.samples]
-    drawn = sorted(range(len(ids)), key=lambda index: stable_hash(seed, ids[index]))
-    rows = sorted(drawn[:TRAINING_IMAGES])
-    boundaries = fit_boundaries(
-        [photos.samples[row] for row in rows],
-        [photos.observations[row].pixels for row in rows],
-        seed,
-    )
+    boundaries = fit_boundaries(photos.samples, [each.pixels for each in photos.observations], seed)
     return for_every_fold(
         Segmenter(boundaries, cuts.evidence_weight, cuts.count, cuts.supersegments)
     )

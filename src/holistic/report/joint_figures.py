@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from holistic.detection.detections import suppress_by_class
 from holistic.evaluation.methods import Labelling
 from holistic.evaluation.outcomes import Outcome
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
@@ -20,7 +21,7 @@ _CLASS_BONUS = 0.02
 _MASK_SIDE = 96
 _MASKS_A_ROW = 9
 _AXES = {
-    "thresholds": "segments an image",
+    "thresholds": "contour threshold",
     "training_time": "seconds of training",
     "inference_time": "milliseconds of inference an image",
     "learning_curve": "labelled images",
@@ -46,7 +47,7 @@ def curve_figure(path: str, curves: pd.DataFrame, name: str) -> None:
                 axes.plot(points["x"], points[metric], "o-", label=series)
             axes.set(xlabel=_AXES[name], ylabel=f"{metric} accuracy (%)")
             axes.grid(alpha=0.3)
-            if name in ("thresholds", "learning_curve"):
+            if name == "learning_curve":
                 log_axis(axes, sorted(set(curves["x"][curves["curve"] == name])))
         panels[0].legend()
 
@@ -136,8 +137,10 @@ def gallery_row(
     evidence: Evidence,
     joint: Labelling,
 ) -> list[np.ndarray]:
-    """The image, its truth, each task's own answer, and the joint one."""
-    image, sure = sample.image, evidence.context > 0
+    """The image, its truth, each task's strongest separate answer, and the joint one."""
+    image = sample.image
+    sure = suppress_by_class(evidence.corners, evidence.label, evidence.supported)
+    sure &= evidence.supported > 0
     own_scene = scenes[int(evidence.scene.argmax())] if len(scenes) > 1 else None
     panels = [
         ("truth", sample.scene, sample.mask, sample.boxes.corners, sample.boxes.label),

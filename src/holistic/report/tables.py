@@ -22,14 +22,15 @@ _NOTES = {
     "an outline.",
     "detection": f"AP follows the {AP_RULE} rule at an overlap of 0.5. ap ranks all boxes by the "
     "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
-    "is at the full model's false positives per image (fppi).",
+    "is at the full model's false positives per image (fppi). rescorer ranks the CRF's "
+    "candidates by the same scores, with non-maximum suppression and no CRF.",
     "scene": "The share of images whose scene type is right.",
     "cascade": "Depth is scored over valid points of the ground-truth grid, with no cap; delta1 is "
     "the share within a factor of 1.25. Saliency is scored at full size, and every image weighs "
     "the same; max_f has beta squared 0.3, and the best of 255 thresholds. inputs and "
     "inputs_kept are the second layer's size before and after sparsity.",
     "gains": "A method less its baseline, with a 95% interval from a paired bootstrap of images.",
-    "ladder": "From the paper's cascade to the default, which is last. A row adds one departure.",
+    "ladder": "From the paper's method to the default, which is last. A row adds one departure.",
     "ladder_gains": "Each row less the one before, with a paired 95% interval.",
     "labels": "The target learns from so many examples a class, or images if it is a map, drawn at "
     "random in each split. Rows without a number learn from all.",

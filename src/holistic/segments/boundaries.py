@@ -11,9 +11,9 @@ from holistic.features.scores import PixelScores
 from holistic.learners.linear import Linear, fit_logistic
 from holistic.parallel import thread_map
 from holistic.sample import VOID, Sample
-from holistic.seeds import generator
+from holistic.seeds import generator, stable_hash
 
-TRAINING_IMAGES = 150
+_TRAINING_IMAGES = 150
 _PIXELS_AN_IMAGE = 300
 _FINE_SIGMA = 0.8
 """In pixels. The other blurs are in pixels of the image at half its size."""
@@ -87,12 +87,23 @@ def boundary_map(cues: Cues, model: Linear) -> np.ndarray:
     return np.sum([resize(part, shape) for part in by_shape.values()], axis=0) + model.bias
 
 
-def fit_boundaries(samples: Sequence[Sample], scores: Sequence[PixelScores], seed: int) -> Linear:
-    """Logistic regression between pixels on class borders and pixels far inside a class."""
+def _drawn(samples: Sequence[Sample], seed: int) -> list[int]:
+    """The positions of those that the boundary model learns from."""
+    drawn = sorted(range(len(samples)), key=lambda index: stable_hash(seed, samples[index].id))
+    return sorted(drawn[:_TRAINING_IMAGES])
 
-    def draw(pair: tuple[Sample, PixelScores]) -> tuple[np.ndarray, np.ndarray]:
-        sample = pair[0]
-        mask = pair[0].mask
+
+def fit_boundaries(
+    samples: Sequence[Sample], scores: Sequence[PixelScores] | None, seed: int
+) -> Linear:
+    """Logistic regression between pixels on class borders and pixels far inside a class.
+
+    Without class `scores`, it learns from colour and texture alone.
+    """
+
+    def draw(index: int) -> tuple[np.ndarray, np.ndarray]:
+        sample = samples[index]
+        mask = sample.mask
         on, near = (
             cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((size, size), np.uint8)) > 0
             for size in _BORDER_WINDOWS
@@ -100,7 +111,7 @@ def fit_boundaries(samples: Sequence[Sample], scores: Sequence[PixelScores], see
         rng = generator(seed, "boundaries", sample.id)
         kinds = np.flatnonzero(on), np.flatnonzero(~near & (mask != VOID))
         border, inside = (rng.permutation(kind)[:_PIXELS_AN_IMAGE] for kind in kinds)
-        cues = measure_cues(sample.image, pair[1].probabilities)
+        cues = measure_cues(sample.image, scores[index].probabilities if scores else None)
         maps = np.dstack([resize(part, mask.shape) for part in cues.gradients])
         maps = maps.reshape(mask.size, -1)
         # Painted borders miss the true edge by a few pixels, so each moves to the best near it.
@@ -109,5 +120,5 @@ def fit_boundaries(samples: Sequence[Sample], scores: Sequence[PixelScores], see
         border = around[np.arange(len(border)), maps[around, :2].sum(axis=2).argmax(axis=1)]
         return maps[np.append(border, inside)], np.arange(len(border) + len(inside)) < len(border)
 
-    inputs, on = zip(*thread_map(draw, zip(samples, scores, strict=True)), strict=True)
+    inputs, on = zip(*thread_map(draw, _drawn(samples, seed)), strict=True)
     return fit_logistic(np.vstack(inputs), np.concatenate(on))

@@ -77,9 +77,14 @@ def _basins(height_map: np.ndarray) -> tuple[np.ndarray, int]:
     return basin.reshape(height, width)[1:-1, 1:-1].copy(), count
 
 
+def watershed(boundaries: np.ndarray) -> tuple[np.ndarray, int]:
+    """Each pixel's basin in a map of boundary strength, and the number of basins."""
+    return _basins(np.pad(blur(boundaries, 1.0), 1, constant_values=np.inf))
+
+
 def build_hierarchy(cues: Cues, boundaries: np.ndarray, evidence: np.ndarray | None) -> Hierarchy:
     """Merge neighbouring basins by Ward's criterion on colour, texture and maps of `evidence`."""
-    basin, count = _basins(np.pad(blur(boundaries, 1.0), 1, constant_values=np.inf))
+    basin, count = watershed(boundaries)
     if count == 1:
         return Hierarchy(basin, np.zeros(1, np.int64))
     sums = [

@@ -46,7 +46,7 @@ def task_results(w, task, table):
     """One task's outcomes and second layers, for one of the cascade's tables."""
     sweep = table == "sweep"
     rows = row_names(w, sweep) if sweep or table == "cascade" else [SAVED_CASCADE]
-    studies = [] if sweep else targets.cascade_studies(project, w.name, w.features, table)
+    studies = [] if sweep else targets.studies(project, w.name, w.features, table)
     second, study = rules.second_layer.output, rules.cascade_study.output
     baselines = in_task_splits(rules.first_layer.output.outcomes, w, task)
     if task in project.dense_tasks(w.name, w.features):

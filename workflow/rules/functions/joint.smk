@@ -29,10 +29,20 @@ def row_names(w, sweep=False):
     return [row.name for row in project.rows(w.name, w.features, sweep)]
 
 
+@plain_errors
+def study_outcomes(w, table=None):
+    studies = targets.studies(project, w.name, w.features, table)
+    return in_splits(rules.joint_study.output.outcomes, study=studies)(w)
+
+
 def joint_outcomes(w):
     sweep = w.get("table") == "sweep"
-    baselines = [] if sweep else in_splits(rules.observe.output.outcomes)(w)
-    return baselines + in_splits(rules.score.output.outcomes, row=row_names(w, sweep))(w)
+    rows = in_splits(rules.score.output.outcomes, row=row_names(w, sweep))(w)
+    return rows if sweep else in_splits(rules.observe.output.outcomes)(w) + rows + study_outcomes(w)
+
+
+def ladder_outcomes(w):
+    return study_outcomes(w, "ladder") + in_splits(rules.score.output.outcomes, row=SAVED_JOINT)(w)
 
 
 def learning_curve_inputs(w):
