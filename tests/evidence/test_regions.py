@@ -13,11 +13,12 @@ from holistic.features.dense import root_sift
 from holistic.features.gist import gist
 from holistic.features.vocabulary import WordMaps
 from holistic.joint.cooccurrence import chow_liu
-from holistic.learners.linear import ridge_by_fold
+from holistic.learners.linear import Linear, ridge_by_fold
 from holistic.probabilities import enlarge
 from holistic.sample import resize_labels
 from holistic.scenes.pyramid import local_codes
 from holistic.segments.boundaries import measure_cues
+from holistic.segments.contours import contour_map, thresholds_for
 from holistic.segments.hierarchy import build_hierarchy
 from holistic.segments.pooling import pool
 from holistic.unaries.boosting import boost
@@ -38,6 +39,19 @@ def test_segments_are_connected_nested_and_follow_the_truth():
     for level in regions.levels:
         assert all(ndimage.label(level[regions.segment] == k)[1] == 1 for k in set(level))
     assert regions.class_areas(labels.mask, 9).max(axis=1).sum() > 0.96 * labels.mask.size
+
+
+def test_contour_regions_end_at_edges_stronger_than_the_threshold():
+    """Three bands, with a weak edge at column 20 and a strong one at column 40."""
+    image = np.repeat(np.uint8([60, 90, 240]), 20)[None, :, None].repeat(30, 0).repeat(3, 2)
+    inputs = sum(maps.shape[2] for maps in measure_cues(image).gradients)
+    found = contour_map(image, Linear(np.eye(inputs, 1, dtype=np.float32), np.float32([-3])))
+    thresholds = thresholds_for([found], [3, 2])
+    regions = found.regions(thresholds)
+    assert (np.diff(found.strengths) >= 0).all()
+    for level, edges in zip(regions.levels, ([20, 40], [40]), strict=True):
+        changes = np.flatnonzero(np.diff(level[regions.segment[15]].astype(int))) + 1
+        assert changes == pytest.approx(edges, abs=1)
 
 
 def test_pooling_from_a_coarser_grid(rng):

@@ -10,6 +10,7 @@ import pytest
 
 from holistic.crf import solve
 from holistic.joint.cooccurrence import PresenceTree, SceneTable, chow_liu, scene_table
+from holistic.joint.departures import DEPARTURES
 from holistic.joint.evidence import Evidence, Truth
 from holistic.joint.loss import holistic_example
 from holistic.joint.potentials import Structure, build_graph
@@ -157,6 +158,39 @@ def test_each_potential_equals_its_formula(name, tau):
     assert np.ptp(expected) > 0 or (name, tau) == ("scene_never", 20)
 
 
+PRINTED = replace(FULL, tau=3, link_segments=False, area_power=0, printed=list(DEPARTURES))
+
+
+def printed_terms(state, frequency):
+    """Sections 3.1 to 3.4, and nothing else."""
+    for i, k in enumerate(state.x):
+        yield "segment", 0, math.log(PROBABILITY[i][k])
+        yield "agreement", 0, k == state.y[PARENT[i]]
+    for j, k in enumerate(state.y):
+        yield "supersegment", 0, math.log(parent_probability(j, k))
+        yield "presence_link", 0, -(not state.z[k])
+    for edge, (first, second) in enumerate(TREE.edges):
+        yield "presence_tree", 0, frequency[edge, state.z[first], state.z[second]]
+    yield "scene_sigmoid", 0, logistic(EVIDENCE.scene[state.s])
+    for k in itertools.compress(CLASSES, state.z):
+        yield "scene_class", 0, TABLE.frequency[state.s, k] or -3
+    for box in itertools.compress(range(3), state.b):
+        k = BOX_CLASS[box]
+        yield "box_score_class", k, logistic(EVIDENCE.margin[box])
+        yield "box_link", 0, -(not state.z[k])
+        for i in range(3):
+            yield "shape_class", k, (state.x[i] == k) * EVIDENCE.masked[box, i] / AREA[i]
+
+
+def test_without_departures_the_graph_has_only_the_printed_potentials():
+    weights = np.random.default_rng(1).normal(size=len(LAYOUT.names))
+    graph = build_graph(EVIDENCE, PRINTED, TREE, TABLE)[0].at(weights)
+    for state in random_states(60):
+        terms = printed_terms(state, TREE.frequency)
+        expected = sum(weights[LAYOUT[name] + k] * value for name, k, value in terms)
+        assert graph.score(state.labels) == pytest.approx(expected, abs=1e-3)
+
+
 TRUTH = Truth(
     class_areas=np.array([[0.4, 0.1, 0.0], [0.05, 0.2, 0.0], [0.0, 0.15, 0.0]]),
     scene=0,
@@ -191,6 +225,15 @@ def test_the_loss_equals_its_formula():
         assert found == pytest.approx(expected)
 
 
+def test_the_printed_loss_is_a_share_of_the_image_and_rewards_duplicates():
+    template, nodes = build_graph(EVIDENCE, PRINTED, TREE, TABLE)
+    tasks = dict.fromkeys(TASK_WEIGHTS, 1)
+    example = holistic_example(template, nodes, PRINTED, EVIDENCE, TRUTH, np.ones(3), tasks)
+    assert example.truth[-3:].tolist() == [1, 1, 0]
+    assert example.loss[:3] == pytest.approx([0, 0.3, 0.4])
+    assert example.loss[-6:] == pytest.approx([0.8, 0.2, 0.6, 0.4, 0.1, 0.9])
+
+
 def test_what_the_labels_do_not_say_is_left_out():
     void = replace(TRUTH, class_areas=TRUTH.class_areas * [[0], [1], [1]], scene=-1)
     expected = State([-1, COW, COW], [-1, COW], [1, 1, 0], -1, [1, 0, 0])
@@ -205,6 +248,7 @@ def test_class_statistics_equal_smoothed_counts():
     tree = chow_liu(present, np.arange(2))
     joint = (np.array([[1, 0], [1, 2]]) + 0.5) / 6
     assert tree.affinity[0] == pytest.approx(np.log(joint / np.outer([2, 4], [3, 3]) * 36))
+    assert tree.frequency[0] == pytest.approx(joint)
     assert tree.log_odds == pytest.approx([math.log(2), 0])
     table = scene_table(present, np.array([0, 1, 1, -1]), ["farm", "harbour", "unseen"])
     assert table.frequency.tolist() == [[1, 1], [1, 0.5], [0, 0]]

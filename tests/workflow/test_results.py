@@ -12,6 +12,7 @@ from pycocotools.coco import COCO
 
 import holistic
 from holistic.errors import InputError
+from holistic.evaluation.joint_rows import LADDER
 from holistic.evaluation.tables import COLUMNS
 from holistic.store.parquet import read_metadata
 from projects import SMALL, figure, save
@@ -38,8 +39,18 @@ def test_the_joint_model_helps(built):
 
 
 def test_ablations_add_the_papers_rows_and_figures(built, copy):
-    copy.run("own", "--config", "ablations=true")
+    copy.run("own", "own_ladder", "--config", "ablations=true")
     table = copy.table("segmentation")
+    printed = table.query("variant == 'as_written'")
+    assert {"x", "xyz", "xyzs", "xyzb", "full"} <= set(printed.method)
+    gains = copy.table("gains").query("method == 'full'")
+    assert "x, as_written" in set(gains[gains.variant == "as_written"].baseline)
+    assert "rescorer" in set(gains[gains.variant.isna()].baseline)
+    ladder = copy.table("ladder").query("metric == 'average'")
+    assert list(ladder.variant.fillna("")) == [rung or "" for rung in LADDER]
+    steps = copy.table("ladder_gains").query("metric == 'average'").value
+    assert list(steps) == pytest.approx(list(np.diff(ladder.value)))
+    assert ladder.value.iloc[-1] == figure(table, "full", "average")
     assert {"pixel_pooled", "unary", "x", "xyz", "xyzs", "xyzb", "best_possible"} < set(
         table.method
     )
