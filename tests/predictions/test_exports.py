@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from pycocotools.coco import COCO
 import holistic
 from holistic.cli.main import Tool
 from holistic.prediction import Box, Prediction
+from holistic.probabilities import ProbabilityMap
 from holistic.report.exports.export import PreLabels
 from holistic.report.exports.formats import FORMATS, chosen_exports
 from holistic.report.exports.objects import objects_of
@@ -49,7 +51,10 @@ def drawn():
     labels[200:260:6, 30] = 0  # Specks.
     boxes = [Box(EWE, 0.9, 10, 20, 85, 95), Box(EWE, 0.8, 80, 20, 161, 101)]
     boxes += [Box(NO, 0.7, 250, 0, 400, 90), Box(NO, 0.6, 0, 0, 5, 5)]
-    return Prediction(labels, boxes=boxes, presence={c.name: 0.5 for c in CLASSES})
+    classes = {category.index: category.name for category in CLASSES}
+    pixels = ProbabilityMap.certain(np.searchsorted(list(classes), labels), 4, labels.shape)
+    presence = dict.fromkeys(classes.values(), 0.5)
+    return Prediction(labels, classes, boxes, presence=presence, pixels=pixels)
 
 
 def export(folder, classes, answers, tools=tuple(FORMATS), exact=False):
@@ -180,6 +185,7 @@ def test_coco_keeps_every_pixel_and_has_no_category_0(tmp_path, first):
 def test_a_photo_with_nothing_in_it(tmp_path):
     found = drawn()
     found.labels[:] = 0
+    found = replace(found, pixels=ProbabilityMap.certain(found.labels, 4, found.labels.shape))
     export(tmp_path, CLASSES, {"a.png": found})
     assert (tmp_path / "out/labels/a.txt").read_text() == ""
     assert len(COCO(tmp_path / "out/coco.json").imgs) == 1
