@@ -47,6 +47,8 @@ def assert_recorded_answers(model, kind):
                 assert ours == [pytest.approx(box, abs=limit) for box in theirs]
             elif name in ("presence", "scenes"):
                 assert found[name] == pytest.approx(expected, abs=2 * slack)
+            elif name == "scene" and recorded.get("scenes"):  # The best two may nearly tie.
+                assert recorded["scenes"][found[name]] >= recorded["scenes"][expected] - slack
             else:
                 assert json.loads(json.dumps(found[name])) == expected
 

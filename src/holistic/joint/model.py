@@ -7,6 +7,7 @@ import numpy as np
 
 from holistic.crf.beliefs import marginals
 from holistic.crf.search import solve
+from holistic.detection.detections import suppress_by_class
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
 from holistic.joint.evidence import Evidence
 from holistic.joint.potentials import Structure, build_graph
@@ -24,8 +25,8 @@ _LEAST_BELIEF = 1e-5
 _LEAST_SCENE_BELIEF = 1e-6
 _AREA_POWER = 0.25
 """A class's share of the image is calibrated on as its fourth root, which spreads small shares."""
-_LEFT_OUT_BOX = 1e-3
-"""Boxes left out of the graph were the least promising. This factor keeps them behind the rest."""
+_UNLIKELY_BOX = 1e-3
+"""This factor keeps a box behind the rest."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,26 @@ class States:
 
 @dataclass(frozen=True)
 class Calibration:
-    """From convex beliefs, which are too soft or too sharp, to probabilities."""
+    """From convex beliefs, which are too soft or too sharp, to probabilities.
+
+    If it `suppresses`, it was fitted on one box an object, and makes that box's duplicates
+    unlikely. Otherwise it was fitted on all boxes with a variable, and makes the others unlikely.
+    """
 
     presence: Linear
     box: Linear
     scene: np.ndarray
+    suppresses: bool = False
+
+    def of_boxes(self, evidence: Evidence, states: States, on: np.ndarray) -> np.ndarray:
+        """The probability of each box. Among duplicates, one that is `on` comes first."""
+        probability = sigmoid(evidence.supported).astype(float)
+        probability[states.box_rows] = sigmoid(self.box(states.box_inputs)[:, 0])
+        if self.suppresses:
+            kept = on | suppress_by_class(evidence.corners, evidence.label, probability + on)
+        else:
+            kept = np.isin(np.arange(len(on)), states.box_rows)
+        return np.where(kept, probability, _UNLIKELY_BOX * probability)
 
 
 @dataclass(frozen=True)
@@ -151,14 +167,12 @@ class JointModel:
         )
         on = np.zeros(len(evidence.label), bool)
         on[states.box_rows] = states.on
-        box_probability = _LEFT_OUT_BOX * sigmoid(evidence.supported)
-        box_probability[states.box_rows] = sigmoid(self.calibration.box(states.box_inputs)[:, 0])
         return Answer(
             states.segment.astype(np.uint8),
             presence_probability,
             self.table.scenes[states.scene[0]] if len(states.scene) else None,
             softmax(self.calibration.scene * states.scene_inputs).ravel(),
             on,
-            box_probability,
+            self.calibration.of_boxes(evidence, states, on),
             states.segment_beliefs,
         )

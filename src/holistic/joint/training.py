@@ -8,8 +8,9 @@ import numpy as np
 
 from holistic import progress
 from holistic.crf.learning import Example, Learned, learn
+from holistic.detection.detections import suppress_by_class
 from holistic.folds import ALL, FOLDS
-from holistic.joint.evidence import TrainingSet
+from holistic.joint.evidence import Evidence, TrainingSet, Truth
 from holistic.joint.loss import holistic_example
 from holistic.joint.model import Calibration, Crf, JointModel
 from holistic.joint.potentials import Structure, build_graph
@@ -65,6 +66,12 @@ def choose_structure(
     )
 
 
+def _hits_without_duplicates(evidence: Evidence, truth: Truth, rows: np.ndarray) -> np.ndarray:
+    """`truth.hit` of the boxes at `rows`, and -1 for one that a better box suppresses."""
+    kept = suppress_by_class(evidence.corners, evidence.label, evidence.supported)
+    return np.where(kept[rows], truth.hit[np.isin(evidence.variable, rows)], -1)
+
+
 def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     chosen = range(0, len(data.truth), len(data.truth) // _CALIBRATION_IMAGES + 1)
     states = tracked_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
@@ -72,7 +79,7 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     present = np.concatenate([t.class_areas[:, crf.structure.presence].any(axis=0) for t in truths])
     hit = np.concatenate(
         [
-            data.truth[i].hit[np.isin(data.evidence[i].variable, state.box_rows)]
+            _hits_without_duplicates(data.evidence[i], data.truth[i], state.box_rows)
             for i, state in zip(chosen, states, strict=True)
         ]
     )
@@ -86,6 +93,7 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
             np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0
         ),
         _SHARPNESS[[likelihood.argmax()]],
+        suppresses=True,
     )
 
 
