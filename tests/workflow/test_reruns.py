@@ -115,6 +115,8 @@ OTHER_VALUES = {
     "tau": 2,
     "loyalty": 2,
     "scale": 0.5,
+    "side": 128,
+    "steps": 7,
     "lambda": 0.5,
     "counts": "ones",
     "decode": "map",

@@ -11,6 +11,12 @@ from holistic.segments.hierarchy import Hierarchy, watershed
 from holistic.segments.regions import Regions
 
 _MOST_REGIONS = 255
+_SMALL_REGION = 0.05
+_WEAKENING_POWER = 0.25
+"""A contour around a smaller share of the image is weakened by this power of its relative size.
+
+That stands in for gPb's spectral step. Without it, half the regions are specks of under 50 pixels.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,11 @@ def contour_map(image: np.ndarray, boundaries: Linear) -> ContourMap:
     graph.add_edges(*np.divmod(pairs, count))
     mean = np.bincount(border, np.concatenate(along)) / length
     tree, heights = higra.binary_partition_tree_average_linkage(graph, mean, length.astype(float))
+    pixels = np.bincount(basin.ravel()) / basin.size
+    area = higra.accumulate_sequential(tree, pixels, higra.Accumulators.sum)
+    smaller_side = higra.accumulate_parallel(tree, area, higra.Accumulators.min)
+    heights *= (np.minimum(smaller_side, _SMALL_REGION) / _SMALL_REGION) ** _WEAKENING_POWER
+    tree, heights = higra.bpt_canonical(graph, higra.saliency(tree, heights))
     return ContourMap(Hierarchy(basin, tree.parents()), heights[count:])
 
 
