@@ -10,11 +10,13 @@ from holistic.settings import JointSettings
 PRINTED_TAU = 20.0
 """That of the paper's best model."""
 _IN_THE_CRF: dict[str, dict[str, Any]] = {
-    "box_bias": {},
+    "exact_map": {"decode": "marginal"},
+    "area_weights": {"area_power": 0.0},
     "tree_counts": {"counts": "ones"},
+    "marginal_decoding": {"decode": "map"},
+    "box_bias": {},
     "scaled_loss": {},
     "class_balance": {"balance": 0.0},
-    "area_weights": {"area_power": 0.0},
     "clipped_unary": {},
     "shared_weights": {},
     "class_biases": {},
@@ -27,7 +29,7 @@ _IN_THE_CRF: dict[str, dict[str, Any]] = {
     "centred_shapes": {},
     "exclusion": {},
 }
-"""Each departure, with the paper's value of any setting that users have for it."""
+"""Each departure, with the value that any of the users' settings has before it."""
 IN_THE_EVIDENCE = ("ward_regions", "stacked_unary", "rescorer", "proposals")
 DEPARTURES = (*_IN_THE_CRF, *IN_THE_EVIDENCE, "pixel_shift")
 
@@ -36,7 +38,7 @@ def with_departures(settings: JointSettings, count: int) -> JointSettings:
     """The paper's settings, but for the first `count` departures towards the given ones."""
     printed = DEPARTURES[count:]
     changes: dict[str, Any] = {"printed": list(printed)}
-    for name in printed:
+    for name in reversed(printed):
         changes |= _IN_THE_CRF.get(name, {})
     if "pixel_shift" in printed:
         changes["loyalty"] = None
