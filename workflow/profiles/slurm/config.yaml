@@ -18,6 +18,7 @@ default-resources:
 set-resources:
   fit_evidence: &long
     runtime: 90 * 2 ** (attempt - 1)
+  joint_study: *long
   object_counter: *long
   describe: &backbone
     runtime: 30 * 2 ** (attempt - 1)
