@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -115,8 +117,10 @@ def read_by_id(
             for group in range(file.num_row_groups):
                 ids = file.read_row_group(group, ["id"], use_threads=False)["id"].to_pylist()
                 if any(kept := [wanted is None or name in wanted for name in ids]):
-                    table = file.read_row_group(group, columns, use_threads=False).filter(kept)
-                    found.update(zip(table["id"].to_pylist(), to_records(table, kind), strict=True))
+                    table = file.read_row_group(group, columns, use_threads=False)
+                    # Arrow's filter is slow on nested lists. A copy lets the other rows' arrays go.
+                    own = dict(compress(zip(ids, to_records(table, kind), strict=True), kept))
+                    found |= own if all(kept) else copy.deepcopy(own)
     return dict(sorted(found.items()))
 
 
