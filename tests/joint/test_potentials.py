@@ -13,6 +13,7 @@ from holistic.joint.cooccurrence import PresenceTree, SceneTable, chow_liu, scen
 from holistic.joint.departures import DEPARTURES
 from holistic.joint.evidence import Evidence, Truth
 from holistic.joint.loss import holistic_example
+from holistic.joint.model import Crf
 from holistic.joint.potentials import Structure, build_graph
 from holistic.joint.weights import Weights
 
@@ -189,6 +190,25 @@ def test_without_departures_the_graph_has_only_the_printed_potentials():
         terms = printed_terms(state, TREE.frequency)
         expected = sum(weights[LAYOUT[name] + k] * value for name, k, value in terms)
         assert graph.score(state.labels) == pytest.approx(expected, abs=1e-3)
+
+
+def test_as_written_the_scene_is_the_best_one_given_the_decoded_classes():
+    """Flat beliefs charge the farm for a boat that is not there."""
+    weights = np.zeros(len(LAYOUT.names))
+    for name, value in dict(segment=9, supersegment=9, presence_link=9, scene_class=1).items():
+        weights[LAYOUT[name]] = value
+    weights[LAYOUT["presence_tree"]] = 1
+    table = SceneTable(["farm", "harbour"], np.array([[0.9, 0.7, 0.0], [0.2, 0.1, 0.1]]))
+
+    def decoded(printed):
+        structure = replace(PRINTED, boxes=np.zeros(0, int), tau=8, printed=list(printed))
+        states = Crf(structure, weights, LAYOUT.names, 1, True, "marginal").states(
+            EVIDENCE, TREE, table
+        )
+        return states.present.tolist(), table.scenes[states.scene[0]]
+
+    assert decoded(DEPARTURES) == ([True, True, False], "harbour")
+    assert decoded(DEPARTURES[1:]) == ([True, True, False], "farm")
 
 
 TRUTH = Truth(

@@ -10,10 +10,9 @@ from holistic.settings import JointSettings
 PRINTED_TAU = 20.0
 """That of the paper's best model."""
 _IN_THE_CRF: dict[str, dict[str, Any]] = {
-    "exact_map": {"decode": "marginal"},
+    "scene_given_classes": {},
     "area_weights": {"area_power": 0.0},
-    "tree_counts": {"counts": "ones"},
-    "marginal_decoding": {"decode": "map"},
+    "tree_counts": {"counts": "ones", "decode": "marginal", "epsilon": 1.0},
     "box_bias": {},
     "scaled_loss": {},
     "class_balance": {"balance": 0.0},
@@ -38,7 +37,7 @@ def with_departures(settings: JointSettings, count: int) -> JointSettings:
     """The paper's settings, but for the first `count` departures towards the given ones."""
     printed = DEPARTURES[count:]
     changes: dict[str, Any] = {"printed": list(printed)}
-    for name in reversed(printed):
+    for name in printed:
         changes |= _IN_THE_CRF.get(name, {})
     if "pixel_shift" in printed:
         changes["loyalty"] = None

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.crf.beliefs import marginals
+from holistic.crf.graph import Graph
 from holistic.crf.search import solve
 from holistic.detection.detections import suppress_by_class
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
@@ -86,6 +87,13 @@ def _logits(beliefs: np.ndarray, handles: np.ndarray) -> np.ndarray:
     return logs[:, 1] - logs[:, 0]
 
 
+def _best_label(graph: Graph, labels: np.ndarray, node: int) -> int:
+    """Of one node, given the `labels` of all others."""
+    is_node = np.arange(len(labels)) == node
+    options = range(np.diff(graph.offsets)[node])
+    return max(options, key=lambda label: graph.score(np.where(is_node, label, labels)))
+
+
 @dataclass(frozen=True)
 class Crf:
     """The CRF's structure, its named weights, and how it is decoded."""
@@ -115,6 +123,9 @@ class Crf:
         else:
             labels = np.array([belief.argmax() for belief in found.beliefs])
         segment, _, present, scene, on = nodes.split(labels)
+        departs = self.structure.departs
+        if len(scene) and departs("scene_given_classes") and not departs("tree_counts"):
+            scene = np.array([_best_label(graph, labels, len(labels) - len(on) - 1)])
         beliefs = np.concatenate(found.beliefs)
         classes = self.structure.presence
         area = np.bincount(segment, evidence.area, evidence.unary.shape[1])[classes]

@@ -32,6 +32,8 @@ from holistic.settings import EvidenceSettings, JointSettings
 from holistic.unaries.unary import Unary, pooled_unary
 
 _NO_CLASSES = np.zeros(0, np.int64)
+_UNCALIBRATED = -10
+"""Added to margins that stand for logits, so that a box without a variable ranks last."""
 _PASTED_SCORE = -0.5
 """A box's mask is pasted if its score is over halfway from the SVM's negative margin to 0."""
 
@@ -102,7 +104,7 @@ class Study:
         def gather(index: int) -> Evidence:
             cut, unary, default = regions[index], unaries[index], self.photos[index].evidence
             candidates = gather_candidates(found[index], cut, unary, _NO_CLASSES)
-            logits = candidates.boxes.margin, candidates.boxes.margin
+            logits = (candidates.boxes.margin + _UNCALIBRATED,) * 2
             most = self.settings.detection.candidates
             return evidence_of(
                 cut, unary, default.presence, default.scene, candidates, logits, most
