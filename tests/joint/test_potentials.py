@@ -195,9 +195,8 @@ def test_without_departures_the_graph_has_only_the_printed_potentials():
 def test_as_written_the_scene_is_the_best_one_given_the_decoded_classes():
     """Flat beliefs charge the farm for a boat that is not there."""
     weights = np.zeros(len(LAYOUT.names))
-    for name, value in dict(segment=9, supersegment=9, presence_link=9, scene_class=1).items():
-        weights[LAYOUT[name]] = value
-    weights[LAYOUT["presence_tree"]] = 1
+    weights[[LAYOUT["segment"], LAYOUT["supersegment"], LAYOUT["presence_link"]]] = 9
+    weights[[LAYOUT["scene_class"], LAYOUT["presence_tree"]]] = 1
     table = SceneTable(["farm", "harbour"], np.array([[0.9, 0.7, 0.0], [0.2, 0.1, 0.1]]))
 
     def decoded(printed):

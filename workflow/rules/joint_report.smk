@@ -9,6 +9,7 @@ rule joint_report:
         samples=shards(rules.describe.output.samples),
         outcomes=joint_outcomes,
         pixel_labellings=in_splits(rules.observe.output.labellings),
+        segments=in_splits(rules.observe.output.segments),
         evidence=in_splits(rules.observe.output.evidence),
         labellings=in_splits(rules.score.output.labellings, row=SAVED_JOINT),
         tables=in_splits(rules.fit_evidence.output.tables),

@@ -1,7 +1,10 @@
 """The job that writes a data set's main tables, its galleries and its summary."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from holistic.datasets.ingest import Check
 from holistic.datasets.labels import ImageLabels
@@ -17,6 +20,7 @@ from holistic.report.joint_figures import best_and_worst, confusion_figure, gall
 from holistic.report.painting import save_picture, sheet
 from holistic.report.summary import joint_summary, write_summary
 from holistic.sample import Sample
+from holistic.segments.regions import Regions
 
 
 class JointReportJob(ReportJob):
@@ -30,12 +34,24 @@ class JointReportJob(ReportJob):
             if self.output.get(f"{name}_parquet"):
                 self.write_table(name, frame, unscored(name, self._outcomes))
 
+    def _separate_labels(self, evidence: Mapping[str, Evidence]) -> dict[str, np.ndarray]:
+        """The pixel model's labels, or the unary's if the table has that row and it is better."""
+        table = self._tables["segmentation"].query("metric == 'mean_iou' and label.isna()")
+        overlap = dict(zip(table["method"], table["value"], strict=True))
+        if not overlap.get("unary", 0) > overlap["pixel"]:
+            pixels = self.images("pixel_labellings", Labelling, evidence)
+            return {name: own.labels for name, own in pixels.items()}
+        return {
+            name: evidence[name].unary.argmax(axis=1).astype(np.uint8)[regions.segment]
+            for name, regions in self.images("segments", Regions, evidence).items()
+        }
+
     def write_figures(self) -> None:
         confusion_figure(self.output.confusion, self._tables["confusion"], self.classes)
         best, worst = best_and_worst(of_best_model(self._outcomes))
         samples = self.images("samples", Sample, best + worst)
-        pixels = self.images("pixel_labellings", Labelling, samples)
         evidence = self.images("evidence", Evidence, samples)
+        pixels = self._separate_labels(evidence)
         joint = self.images("labellings", Labelling, samples)
         # A fold's classifier knows only the scenes of its own training photos.
         scenes = {

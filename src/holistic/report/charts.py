@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 
 from holistic.store.atomic import atomic
 
+_MOST_NUMBERED = 40
+
 
 @contextmanager
 def chart(
@@ -38,7 +40,13 @@ def matrix(
 
 
 def confusion_matrix(axes: Any, counts: np.ndarray, names: Sequence[str], title: str) -> None:
-    matrix(axes, 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), names, names)
+    """Cells that round to 1% or more show their number, if there is room for it."""
+    shares = 100 * counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    matrix(axes, shares, names, names)
+    style = {"ha": "center", "va": "center", "fontsize": min(9, 150 / len(names))}
+    for row, column in np.argwhere(shares.round() * (len(names) <= _MOST_NUMBERED)):
+        colour = "white" if shares[row, column] > shares.max() / 2 else "black"
+        axes.text(column, row, f"{shares[row, column]:.0f}", color=colour, **style)
     axes.set(xlabel="predicted", ylabel="true", title=f"{title}, % of each true class")
 
 

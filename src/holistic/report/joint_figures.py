@@ -133,7 +133,7 @@ def gallery_row(
     sample: Sample,
     classes: Sequence[Category],
     scenes: Sequence[str],
-    pixels: Labelling,
+    separate: np.ndarray,
     evidence: Evidence,
     joint: Labelling,
 ) -> list[np.ndarray]:
@@ -144,7 +144,7 @@ def gallery_row(
     own_scene = scenes[int(evidence.scene.argmax())] if len(scenes) > 1 else None
     panels = [
         ("truth", sample.scene, sample.mask, sample.boxes.corners, sample.boxes.label),
-        ("separate", own_scene, pixels.labels, evidence.corners[sure], evidence.label[sure]),
+        ("separate", own_scene, separate, evidence.corners[sure], evidence.label[sure]),
         ("joint", joint.scene, joint.labels, joint.corners, joint.label),
     ]
     return [captioned(image, [(sample.id, None)])] + [
