@@ -80,7 +80,13 @@ def test_weights_of_another_shape_and_a_cut_file_are_refused(tmp_path):
         ("ConvNextModel", {"num_stages": 1, "hidden_sizes": [8], "depths": [1]}),
         (
             "SwinModel",
-            {"embed_dim": 8, "depths": [1, 1], "num_attention_heads": [1, 1], "window_size": 2},
+            {
+                "embed_dim": 8,
+                "depths": [1, 1],
+                "num_attention_heads": [1, 1],
+                "num_heads": [1, 1],
+                "window_size": 2,
+            },
         ),
         ("ViTMAEModel", {"intermediate_size": 8}),
         ("YolosModel", {"intermediate_size": 8, "image_size": [32, 32]}),

@@ -55,7 +55,8 @@ def test_a_cache_that_cannot_be_written_fails_no_job(tmp_path, call, error):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
-def test_a_cache_that_was_cut_short_is_replaced(tmp_path):
+def test_a_cache_that_was_cut_short_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     run_kernel(tmp_path)
     (index,) = tmp_path.rglob("*.nbi")
     index.write_bytes(index.read_bytes()[:40])

@@ -28,8 +28,9 @@ KINDS = [
 
 
 def assert_recorded_answers(model, kind):
-    # The backbone runs in bfloat16 on some processors, and in float32 on others.
-    slack = 0.05 if "deep" in kind else 2e-3
+    # The backbone runs in bfloat16 on some processors, and in float32 on others. OpenCV's
+    # versions round differently too.
+    slack = 0.05 if "deep" in kind else 0.01
     for photo, recorded in json.loads((STORED / f"{kind}.json").read_text()).items():
         found = asdict(model.predict(STORED / "photos" / photo))
         for name, expected in recorded.items():

@@ -32,7 +32,7 @@ def test_convolution_matches_scipy(rows, columns, channels, outputs, side, recti
             for c in range(channels)
         ]
         expected = np.sum(planes, axis=0) + bias[k]
-        assert found[..., k] == pytest.approx(expected.clip(0 if rectify else None), abs=1e-3)
+        assert found[..., k] == pytest.approx(expected.clip(0 if rectify else -np.inf), abs=1e-3)
 
 
 @given(SIZES, SIZES, WIDTHS, WIDTHS, st.sampled_from([1, 3]))

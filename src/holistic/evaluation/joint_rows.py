@@ -25,7 +25,8 @@ def row_order(row: RowKey) -> tuple[object, ...]:
     rung = LADDER.index(variant if variant in LADDER[2:] else None)
     name = variant or ""
     plain = name in ("", AS_WRITTEN)
-    return not family(row), _METHODS.index(method), rung, plain, len(name), name
+    place = _METHODS.index(method) if method in _METHODS else len(_METHODS)
+    return not family(row), place, rung, plain, len(name), name
 
 
 def comparisons(table: str, task: str, rows: Sequence[RowKey]) -> Iterator[tuple[RowKey, RowKey]]:
