@@ -21,7 +21,7 @@ _ENVIRONMENT = f"""\
 # Jobs import holistic itself from the installation that started Snakemake.
 channels: [conda-forge]
 dependencies:
-  - python =3.12
+  - python ={(ROOT / ".python-version").read_text().strip()}
   - pip
   - pip:
 """

@@ -17,7 +17,7 @@ class Boxes:
     difficult: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
 
     @classmethod
-    def from_rows(cls, rows: Sequence[tuple[float, float, float, float, int, bool]]) -> "Boxes":
+    def from_rows(cls, rows: Sequence[tuple[float, float, float, float, int, bool]]) -> Boxes:
         """From (left, top, right, bottom, class index, difficult) tuples."""
         table = np.array(rows, float).reshape(-1, 6)
         return cls(table[:, :4].copy(), table[:, 4].astype(np.int64), table[:, 5].astype(bool))

@@ -6,7 +6,6 @@ A stage fits a list of models: one without each inner fold, then one on everythi
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from holistic.parallel import tracked_map
 INNER_FOLDS = 4
 ALL = -1
 FOLDS = (*range(INNER_FOLDS), ALL)
-
-Model = TypeVar("Model")
 
 
 @dataclass(frozen=True)
@@ -44,10 +41,10 @@ def training_folds(roles: Mapping[str, Role]) -> np.ndarray:
     return np.array([role.fold for role in roles.values() if role.part == "train"])
 
 
-def chosen(items: Sequence[Model], kept: np.ndarray) -> list[Model]:
+def chosen[Model](items: Sequence[Model], kept: np.ndarray) -> list[Model]:
     return [item for item, keep in zip(items, kept, strict=True) if keep]
 
 
-def cross_fit(fit: Callable[[np.ndarray], Model], fold: np.ndarray) -> list[Model]:
+def cross_fit[Model](fit: Callable[[np.ndarray], Model], fold: np.ndarray) -> list[Model]:
     """`fit` on a boolean mask of rows, without each fold and then with all."""
     return tracked_map(lambda left_out: fit(fold != left_out), FOLDS)

@@ -11,15 +11,11 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from holistic import progress
 from holistic.errors import InputError
 
 _WORKER = "holistic"
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def thread_count() -> int:
@@ -38,7 +34,9 @@ def has_accelerator() -> bool:
     return bool(shutil.which("nvidia-smi")) or sys.platform == "darwin"
 
 
-def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def thread_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """`function` of each item, in order. Inside another such map it starts no more threads."""
     items = list(items)
     is_nested = threading.current_thread().name.startswith(_WORKER)
@@ -48,7 +46,9 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
         return list(pool.map(function, items))
 
 
-def tracked_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+def tracked_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> list[Result]:
     """As `thread_map`, for the main loop of a step: each item is an equal part of its progress."""
     listed, context = list(items), contextvars.copy_context()
 

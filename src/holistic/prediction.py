@@ -51,7 +51,7 @@ class Prediction:
     saliency: np.ndarray | None = None
     pixels: ProbabilityMap | None = field(default=None, repr=False, compare=False)
 
-    def with_labels(self) -> tuple["Prediction", np.ndarray | None]:
+    def with_labels(self) -> tuple[Prediction, np.ndarray | None]:
         """With `labels` computed from `pixels`, and their confidence as bytes if it is known."""
         if self.pixels is None:
             return self, None

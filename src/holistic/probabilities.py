@@ -132,7 +132,7 @@ class ProbabilityMap:
         self._lock = threading.Lock()
 
     @classmethod
-    def certain(cls, labels: np.ndarray, classes: int, shape: Shape) -> "ProbabilityMap":
+    def certain(cls, labels: np.ndarray, classes: int, shape: Shape) -> ProbabilityMap:
         """From `labels` at the working size, for a model that gives no probabilities."""
         found = cls(classes, (labels.shape[0], labels.shape[1]), shape)
         found.is_calibrated = False

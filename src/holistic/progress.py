@@ -9,9 +9,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Listener = Callable[[str, float], None]
 """Told the current step's title, and a further share of the job that is done."""
 
@@ -63,7 +61,7 @@ def advance(fraction: float) -> None:
         piece.listener(piece.title, _take(piece, fraction))
 
 
-def track(items: Collection[Item], fraction: float = 1.0) -> Iterator[Item]:
+def track[Item](items: Collection[Item], fraction: float = 1.0) -> Iterator[Item]:
     """The items of a loop that is that fraction of the current step."""
     for item in items:
         yield item

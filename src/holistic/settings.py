@@ -76,7 +76,7 @@ class DetailSettings(Section):
     )
 
     @model_validator(mode="after")
-    def _one_size(self) -> "DetailSettings":
+    def _one_size(self) -> DetailSettings:
         if self.scale and self.side:
             raise ValueError("should have a scale or a side, not both")
         return self

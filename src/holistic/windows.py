@@ -22,7 +22,7 @@ class Window:
     right: int
 
     @classmethod
-    def whole(cls, shape: tuple[int, ...]) -> "Window":
+    def whole(cls, shape: tuple[int, ...]) -> Window:
         return cls(0, 0, shape[0], shape[1])
 
     @property
@@ -33,19 +33,19 @@ class Window:
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
 
-    def within(self, outer: "Window") -> tuple[slice, slice]:
+    def within(self, outer: Window) -> tuple[slice, slice]:
         """Its place in an array that holds the `outer` window."""
         return self.moved(-outer.top, -outer.left).slices
 
-    def moved(self, down: int, across: int) -> "Window":
+    def moved(self, down: int, across: int) -> Window:
         return Window(self.top + down, self.left + across, self.bottom + down, self.right + across)
 
-    def overlap(self, other: "Window") -> "Window | None":
+    def overlap(self, other: Window) -> Window | None:
         top, left = max(self.top, other.top), max(self.left, other.left)
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
         return Window(top, left, bottom, right) if top < bottom and left < right else None
 
-    def rescaled(self, old: Shape, new: Shape) -> "Window":
+    def rescaled(self, old: Shape, new: Shape) -> Window:
         """The same part of a picture at another size, to the nearest pixel and never empty."""
         top = min(round(self.top * new[0] / old[0]), new[0] - 1)
         left = min(round(self.left * new[1] / old[1]), new[1] - 1)

@@ -6,7 +6,7 @@ from holistic.evaluation.maps import depth_metrics, depth_totals, saliency_metri
 
 
 def scored(metrics, totals, predicted, true):
-    sums = np.sum(list(map(totals, predicted, true)), axis=0)
+    sums = np.sum(list(map(totals, predicted, true, strict=True)), axis=0)
     return {name: value.item() for name, value in metrics(sums[None]).items()}
 
 

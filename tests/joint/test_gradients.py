@@ -40,8 +40,8 @@ def test_backpropagation(model, widths):
     ends = np.cumsum([np.prod(shape) for shape in shapes])
 
     def layers(flat):
-        arrays = list(map(np.reshape, np.split(flat, ends[:-1]), shapes))
-        return list(map(Linear, arrays[::2], arrays[1::2]))
+        arrays = list(map(np.reshape, np.split(flat, ends[:-1]), shapes, strict=True))
+        return list(map(Linear, arrays[::2], arrays[1::2], strict=True))
 
     point = 0.3 * rng.normal(size=ends[-1])
     numeric = approx_fprime(point, lambda p: loss(Network(layers(p))(inputs[rows]), targets[rows]))

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,15 @@ def test_the_schema_the_reference_and_the_environments_are_current():
     """`make reference` writes them."""
     for path, text in derived_files().items():
         assert path.read_text(encoding="utf-8") == text, path
+
+
+def test_the_lower_bounds_are_the_versions_that_are_tested():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
+    pinned = (ROOT / "constraints.txt").read_text().splitlines()
+    for requirement in [*project["dependencies"], *extras["deep"], *extras["slurm"]]:
+        name, oldest = re.match(r"([\w.-]+).*?>=([\d.]+)", requirement).groups()
+        assert f"{name.replace('.', '-')}=={oldest}" in pinned
 
 
 def test_links_lead_somewhere():

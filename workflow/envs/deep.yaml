@@ -2,31 +2,31 @@
 # Jobs import holistic itself from the installation that started Snakemake.
 channels: [conda-forge]
 dependencies:
-  - python =3.12
+  - python =3.14
   - pip
   - pip:
-      - filelock>=3.16
-      - higra>=0.6.12
-      - imagecodecs>=2024.6.1
-      - matplotlib>=3.9
-      - numba>=0.61,<0.69
-      - numpy>=2.0
-      - opencv-python-headless>=4.10.0.84
-      - pandas>=2.2.2
-      - pillow>=11
-      - pooch>=1.8
-      - psutil>=6
-      - pyarrow>=17
-      - pycocotools>=2.0.8
-      - pydantic>=2.11,<3
-      - pyyaml>=6.0.1
-      - ruamel.yaml>=0.18.6
-      - scikit-learn>=1.6
-      - scipy>=1.14
-      - threadpoolctl>=3.5
-      - tifffile>=2024.8.30
-      - tqdm>=4.66.3
-      - typer>=0.16
-      - safetensors>=0.4.3
-      - torch>=2.4
-      - transformers>=4.56
+      - filelock>=4.7.0
+      - higra>=0.6.13
+      - imagecodecs>=2027.1.1
+      - matplotlib>=3.11.2
+      - numba>=0.68.1,<0.69
+      - numpy>=2.5.5
+      - opencv-python-headless>=5.1.0.95
+      - pandas>=3.1.2
+      - pillow>=13.1.0
+      - pooch>=1.9.0
+      - psutil>=7.2.2
+      - pyarrow>=27.0.0
+      - pycocotools>=2.0.11
+      - pydantic>=2.14.4,<3
+      - pyyaml>=6.0.5
+      - ruamel.yaml>=0.19.1
+      - scikit-learn>=1.10.0
+      - scipy>=1.18.1
+      - threadpoolctl>=3.8.0
+      - tifffile>=2027.1.6
+      - tqdm>=4.70.2
+      - typer>=0.37.1
+      - safetensors>=0.8.0
+      - torch>=2.16.0
+      - transformers>=5.27.1

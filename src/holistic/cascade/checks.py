@@ -19,7 +19,7 @@ class Layout(NamedTuple):
     columns: list[Any] | None
 
     @classmethod
-    def of(cls, given: Any) -> "Layout":
+    def of(cls, given: Any) -> Layout:
         """Of features in any container."""
         shape = np.shape(given)
         return cls(

@@ -119,7 +119,7 @@ class Cascade:
         self.kernel = kernel
         self.seed = seed
 
-    def fit(self, data: Mapping[str, Data]) -> "Cascade":
+    def fit(self, data: Mapping[str, Data]) -> Cascade:
         """`data` holds each task's own data set, by task name."""
         if self.rounds < 0 or not 0 <= (self.penalty or 0) < np.inf:
             raise ValueError("rounds and penalty must be finite, and not negative")

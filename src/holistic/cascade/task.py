@@ -46,7 +46,7 @@ class Data:
     ids: np.ndarray | None = None
     folds: np.ndarray | None = None
 
-    def subset(self, kept: np.ndarray) -> "Data":
+    def subset(self, kept: np.ndarray) -> Data:
         """The images of a boolean mask."""
         if kept.all():
             return self
@@ -57,7 +57,7 @@ class Data:
             None if self.folds is None else np.asarray(self.folds)[kept],
         )
 
-    def only(self, name: str, rows: np.ndarray) -> "Data":
+    def only(self, name: str, rows: np.ndarray) -> Data:
         """Some images, with one task's features."""
         ids = None if self.ids is None else np.asarray(self.ids)[rows]
         return replace(

@@ -75,7 +75,7 @@ class Sites:
     points: np.ndarray
 
     @classmethod
-    def everywhere(cls, features: np.ndarray) -> "Sites":
+    def everywhere(cls, features: np.ndarray) -> Sites:
         """At every point of the target's features."""
         grid = features.shape[1:-1]
         return cls(grid, np.tile(np.arange(np.prod(grid, dtype=int)), (len(features), 1)))

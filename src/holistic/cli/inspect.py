@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -38,7 +38,6 @@ from holistic.store.parquet import (
     stream_reader,
 )
 
-Record = TypeVar("Record")
 _ROWS = 3
 _ADDED = {
     "id": "the image",
@@ -117,7 +116,7 @@ def _split_of(path: Path, image: str) -> tuple[Path, Role]:
     )
 
 
-def _find(folder: Path, kind: type[Record], image: str) -> Record:
+def _find[Record](folder: Path, kind: type[Record], image: str) -> Record:
     """After a failed run, outdated shards may still lie there. The newest counts."""
     return read_by_id(
         sorted(folder.glob("[!.]*.parquet"), key=lambda p: p.stat().st_mtime), kind, [image]

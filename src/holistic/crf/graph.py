@@ -101,7 +101,7 @@ class Graph:
     @classmethod
     def packed(
         cls, sizes: ArrayLike, unaries: ArrayLike, pairs: ArrayLike, values: ArrayLike
-    ) -> "Graph":
+    ) -> Graph:
         """From each node's number of labels (nodes,), and all unaries in one array (labels,).
 
         Each row of `pairs` (N, 2) is two positions in `unaries`, and earns its one of `values` (N,)
@@ -123,7 +123,7 @@ class Graph:
         )
 
     @classmethod
-    def from_terms(cls, offsets: np.ndarray, terms: Terms) -> "Graph":
+    def from_terms(cls, offsets: np.ndarray, terms: Terms) -> Graph:
         """From terms whose pairs are as `merge_pairs` returns them."""
         graph = cls.__new__(cls)
         graph._add_up(offsets, terms)
@@ -160,7 +160,7 @@ class Graph:
         chosen[self.offsets[:-1] + self._checked(labels, lowest=0)] = True
         return _exact_sum(_earned(self.terms, chosen))
 
-    def clamped(self, labels: ArrayLike) -> "Graph":
+    def clamped(self, labels: ArrayLike) -> Graph:
         """This graph with each node held to its one of `labels` (nodes,), or free where it is -1.
 
         Nodes and labels keep their numbers, and the labellings that remain keep their scores.

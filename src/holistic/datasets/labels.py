@@ -17,7 +17,7 @@ class ImageLabels:
     present: np.ndarray
 
     @classmethod
-    def of(cls, checks: Sequence[Check]) -> "ImageLabels":
+    def of(cls, checks: Sequence[Check]) -> ImageLabels:
         # In the order of their first photos, so that renaming a scene changes no result.
         ordered = sorted(checks, key=lambda check: check.id)
         scenes = list(dict.fromkeys(check.scene for check in ordered if check.scene))

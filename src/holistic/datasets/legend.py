@@ -93,7 +93,7 @@ class Legend:
         if self.soft:
             yield "the masks have soft edges, whose pixels go to the nearest class that meets there"
 
-    def regrouped(self, classes: list[Category], lookup: np.ndarray) -> "Legend":
+    def regrouped(self, classes: list[Category], lookup: np.ndarray) -> Legend:
         """For other `classes`, among which `lookup` gives each present position's new one."""
         by_value = {value: int(lookup[k]) for value, k in self.by_value.items()}
         by_colour = {colour: int(lookup[k]) for colour, k in self.by_colour.items()}

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from holistic.datasets.soft_edges import distances, leading
 from holistic.datasets.survey import Survey
 from holistic.errors import InputError
 
-Item = TypeVar("Item")
 _SAMPLED = 5
 _COMMON_WORD = 0.02
 _FEW_COLOURS = 8
@@ -27,7 +25,7 @@ _JPEG_NOISE = 6
 _JPEG_SIDE = 512
 
 
-def spread(items: Sequence[Item], count: int = _SAMPLED) -> Sequence[Item]:
+def spread[Item](items: Sequence[Item], count: int = _SAMPLED) -> Sequence[Item]:
     """Up to so many, evenly spaced."""
     return items[:: max(1, len(items) // count)][:count]
 

@@ -71,7 +71,7 @@ class Shades:
     _run_lengths: np.ndarray
 
     @classmethod
-    def of(cls, pixels: np.ndarray, palette: np.ndarray | None) -> "Shades":
+    def of(cls, pixels: np.ndarray, palette: np.ndarray | None) -> Shades:
         keys = pack(pixels) if pixels.ndim == 3 else pixels
         run_keys, lengths = runs(keys)
         distinct, shades = np.unique(run_keys, return_inverse=True)

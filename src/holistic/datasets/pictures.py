@@ -29,7 +29,7 @@ class Picture:
     depth: str = "uint8"
 
     @classmethod
-    def of(cls, samples: np.ndarray, rendering: Rendering | None = None) -> "Picture":
+    def of(cls, samples: np.ndarray, rendering: Rendering | None = None) -> Picture:
         shape = samples.shape[0], samples.shape[1]
         return cls(shape, lambda window: samples[window.slices], rendering, samples.dtype.name)
 

@@ -10,6 +10,8 @@ from holistic.store.atomic import atomic, write_text
 from holistic.store.fingerprint import files_fingerprint
 
 _FILES = ("*config.json", "*.safetensors", "*.safetensors.index.json")
+_LONGEST_WAIT = 24 * 3600
+"""Seconds. The hub's client crashes if the environment asks it to wait over 24 days."""
 
 
 def weight_files(folder: Path) -> list[Path]:
@@ -25,7 +27,7 @@ class BackboneFiles:
     revision: str
 
     @classmethod
-    def of_copy(cls, folder: Path) -> "BackboneFiles":
+    def of_copy(cls, folder: Path) -> BackboneFiles:
         """Those that `copy_to` wrote."""
         try:
             source = json.loads((folder / "source.json").read_bytes())
@@ -49,8 +51,9 @@ def find_backbone(name: str, revision: str) -> BackboneFiles:
     if (folder := Path(name).expanduser()).is_dir():
         revision = f"local-{files_fingerprint(weight_files(folder))}"
     else:
-        from huggingface_hub import snapshot_download  # Part of the deep extra.
+        from huggingface_hub import constants, snapshot_download  # Part of the deep extra.
 
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
         try:
             folder = Path(snapshot_download(name, revision=revision, allow_patterns=list(_FILES)))
         except (OSError, ValueError) as error:

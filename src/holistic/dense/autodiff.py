@@ -41,7 +41,7 @@ class Node:
         self._operands = [pair for pair in operands if isinstance(pair[0], Node)]
         self._order = next(_creation)
 
-    def __add__(self, other: Any) -> "Node":
+    def __add__(self, other: Any) -> Node:
         return Node(
             self.value + _value(other),
             (self, lambda g: _summed_to(g, self.shape)),
@@ -50,19 +50,19 @@ class Node:
 
     __radd__ = __add__
 
-    def __matmul__(self, other: Any) -> "Node":
+    def __matmul__(self, other: Any) -> Node:
         return _product(self, other)
 
-    def __rmatmul__(self, other: Any) -> "Node":
+    def __rmatmul__(self, other: Any) -> Node:
         return _product(other, self)
 
-    def reshape(self, *shape: int) -> "Node":
+    def reshape(self, *shape: int) -> Node:
         return Node(self.value.reshape(shape), (self, lambda g: g.reshape(self.shape)))
 
-    def swapaxes(self, first: int, second: int) -> "Node":
+    def swapaxes(self, first: int, second: int) -> Node:
         return Node(self.value.swapaxes(first, second), (self, lambda g: g.swapaxes(first, second)))
 
-    def gradients(self, gradient: np.ndarray) -> dict["Node", np.ndarray]:
+    def gradients(self, gradient: np.ndarray) -> dict[Node, np.ndarray]:
         """The loss's gradient in each node without operands, given its gradient in this one."""
         pending, leaves = {self: gradient}, {}
         while pending:

@@ -84,7 +84,7 @@ class Moments:
     spread: np.ndarray
 
     @classmethod
-    def of(cls, maps: Sequence[np.ndarray], units: Sequence[Any] | None = None) -> "Moments":
+    def of(cls, maps: Sequence[np.ndarray], units: Sequence[Any] | None = None) -> Moments:
         """Of `maps` (rows, columns, channels), each times its unit. NaN is no value."""
         rows = []
         for own, unit in zip(maps, units or [1.0] * len(maps), strict=True):
@@ -142,7 +142,7 @@ class Reader:
     patches: Moments | None
 
     @classmethod
-    def of(cls, views: Sequence[View]) -> "Reader":
+    def of(cls, views: Sequence[View]) -> Reader:
         """It reads bands if any view has them, and as many as most of those have."""
         measured = [view.bands for view in views if view.bands is not None]
         count = np.bincount([bands.shape[2] for bands in measured] or [0]).argmax()

@@ -28,7 +28,7 @@ class Detections:
     shape: np.ndarray
 
     @classmethod
-    def join(cls, parts: Sequence["Detections"], most: int | None = 100) -> "Detections":
+    def join(cls, parts: Sequence[Detections], most: int | None = 100) -> Detections:
         """All the boxes, best first, up to `most`."""
         none = cls(
             np.zeros((0, 4)),
@@ -47,7 +47,7 @@ class Detections:
         """A mask of the boxes that a detector found, as against those that regions proposed."""
         return self.margin > PROPOSAL_MARGIN
 
-    def take(self, rows: np.ndarray) -> "Detections":
+    def take(self, rows: np.ndarray) -> Detections:
         """The boxes at some indices, or of a mask."""
         return Detections(*(getattr(self, field.name)[rows] for field in fields(self)))
 

@@ -97,7 +97,9 @@ def time_points(
         began = time.perf_counter()
         labels = [decode(graph) for graph in graphs]
         milliseconds = 1000 * (time.perf_counter() - began) / len(graphs)
-        return milliseconds, *accuracies(list(map(_confusion, labels, class_areas)), classes)
+        return milliseconds, *accuracies(
+            list(map(_confusion, labels, class_areas, strict=True)), classes
+        )
 
     def most_likely(sweeps: int) -> Callable[[Graph], np.ndarray]:
         return lambda graph: np.array(

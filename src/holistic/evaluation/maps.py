@@ -48,7 +48,7 @@ def saliency_totals(predicted: np.ndarray, true: np.ndarray) -> np.ndarray:
         for own in (levels.ravel(), levels[true])
     )
     precision = found / np.maximum(chosen, 1)
-    recall = found / max(np.count_nonzero(true), 1)
+    recall = found / max(int(np.count_nonzero(true)), 1)
     return np.concatenate([[1, *shares, np.abs(predicted - true).mean()], precision, recall])
 
 

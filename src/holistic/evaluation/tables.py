@@ -53,7 +53,7 @@ class Weighting:
     folds: int
 
     @classmethod
-    def of(cls, splits: Iterable[Sequence[str]], seed: int) -> "Weighting":
+    def of(cls, splits: Iterable[Sequence[str]], seed: int) -> Weighting:
         """From the ids that each split scores, with a column for each image in order of id."""
         fold = {name: first for ids in splits for first in [min(ids)] for name in ids}
         names, count = np.array([fold[name] for name in sorted(fold)], str), len(fold)

@@ -22,7 +22,7 @@ class Patches:
     earlier: np.ndarray
 
     @classmethod
-    def quantised(cls, grid: np.ndarray, summary: np.ndarray, earlier: np.ndarray) -> "Patches":
+    def quantised(cls, grid: np.ndarray, summary: np.ndarray, earlier: np.ndarray) -> Patches:
         """From features (rows, columns, depth), as signed bytes of one scale."""
         scale = max(float(np.abs(grid).max()) / 127, 1e-12)
         middle = np.rint(earlier / _EARLIER_UNIT).clip(-127, 127).astype(np.int8)

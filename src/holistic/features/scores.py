@@ -18,7 +18,7 @@ class PixelScores:
     negative_log: np.ndarray
 
     @classmethod
-    def from_logits(cls, logits: np.ndarray) -> "PixelScores":
+    def from_logits(cls, logits: np.ndarray) -> PixelScores:
         """From scores (rows, columns, classes), through a softmax."""
         return cls(np.minimum(0.5 - log_softmax(logits) / STEP, 255).astype(np.uint8))
 

@@ -22,7 +22,7 @@ def is_outdated(path: Path, recipe: Recipe) -> bool:
         recorded = read_metadata(path)
     except FileNotFoundError:
         return False  # Snakemake knows whether it is needed.
-    except (OSError, ValueError, pa.ArrowException):
+    except OSError, ValueError, pa.ArrowException:
         return True
     if "folder" in recorded and recorded["files"] != folder_fingerprint(Path(recorded["folder"])):
         return True

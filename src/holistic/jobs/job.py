@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from holistic import progress
 from holistic.errors import InputError
@@ -25,10 +25,8 @@ from holistic.store import parquet
 from holistic.store.fingerprint import digest, folder_fingerprint
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
+    pass
 
-Record = TypeVar("Record")
-Typed = TypeVar("Typed", bound="BaseModel")
 
 _SECONDS_BETWEEN_EVENTS = 0.3
 
@@ -130,7 +128,7 @@ class Job:
         yield
         logging.getLogger("holistic").removeHandler(handler)
 
-    def typed(self, kind: type[Typed]) -> Typed:
+    def typed[Typed: BaseModel](self, kind: type[Typed]) -> Typed:
         """The job's settings that are fields of `kind`."""
         return kind(
             **{key: self.settings[key] for key in kind.model_fields if key in self.settings}
@@ -140,18 +138,18 @@ class Job:
         found = self.input.get(name) or []
         return [found] if isinstance(found, str) else list(found)
 
-    def by_file(self, name: str, kind: type[Record]) -> list[list[Record]]:
+    def by_file[Record](self, name: str, kind: type[Record]) -> list[list[Record]]:
         with self._on_files():
             return [parquet.read_records(path, kind) for path in self.paths(name)]
 
-    def records(self, name: str, kind: type[Record]) -> list[Record]:
+    def records[Record](self, name: str, kind: type[Record]) -> list[Record]:
         return [record for records in self.by_file(name, kind) for record in records]
 
-    def record(self, name: str, kind: type[Record]) -> Record:
+    def record[Record](self, name: str, kind: type[Record]) -> Record:
         """The only record or, of models by fold, the one fitted on everything."""
         return self.records(name, kind)[-1]
 
-    def optional(self, name: str, kind: type[Record]) -> Record | None:
+    def optional[Record](self, name: str, kind: type[Record]) -> Record | None:
         """As `record`, of a file that may be empty or not be an input."""
         return next(reversed(self.records(name, kind)), None)
 
@@ -163,7 +161,7 @@ class Job:
     def roles(self) -> dict[str, Role]:
         return self.images("roles", Role)
 
-    def images(
+    def images[Record](
         self,
         name: str,
         kind: type[Record],

@@ -44,7 +44,7 @@ class PixelSample:
     pooled: np.ndarray
 
     @classmethod
-    def join(cls, parts: Sequence["PixelSample"]) -> "PixelSample":
+    def join(cls, parts: Sequence[PixelSample]) -> PixelSample:
         """Of one photo's tiles."""
         names = ("logits", "true", "segment", "weight")
         logits, true, segment, weight = (

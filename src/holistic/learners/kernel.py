@@ -21,7 +21,7 @@ class RadialBasis:
     @classmethod
     def around(
         cls, rows: np.ndarray, chosen: np.ndarray | slice, sharpness: float = 0.5
-    ) -> "RadialBasis":
+    ) -> RadialBasis:
         """At some of the rows. Two typical rows have a kernel value of `exp(-2 * sharpness)`."""
         mean, spread = moments(rows)
         spread = spread * np.float32((rows.shape[1] / sharpness) ** 0.5)

@@ -30,7 +30,7 @@ class Linear:
         outputs += self.bias
         return outputs
 
-    def after(self, mean: np.ndarray, spread: np.ndarray) -> "Linear":
+    def after(self, mean: np.ndarray, spread: np.ndarray) -> Linear:
         """This model of standardised inputs, as one of raw inputs."""
         return Linear(self.weights / spread[:, None], self.bias - (mean / spread) @ self.weights)
 

@@ -7,7 +7,6 @@ import hashlib
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -25,8 +24,6 @@ from holistic.store.fingerprint import PACKAGE, checksum, code_fingerprint
 
 _PHOTOS_A_THREAD = 8
 
-Item = TypeVar("Item")
-Record = TypeVar("Record")
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +37,7 @@ class Described:
     tiles: Callable[[str], Sequence[Tile]] = lambda name: []
 
 
-def _batches(items: Sequence[Item]) -> list[Sequence[Item]]:
+def _batches[Item](items: Sequence[Item]) -> list[Sequence[Item]]:
     size = _PHOTOS_A_THREAD * thread_count()
     return [items[start : start + size] for start in range(0, len(items), size)]
 
@@ -51,7 +48,7 @@ def _loading_through(cache: PhotoCache, catalogue: Catalogue) -> Catalogue:
     def load(entry: Entry, side: int) -> Photo:
         try:
             key = cache.key(f"{code} {side}", checksum(entry.files["image"]))
-        except (KeyError, OSError):  # It is generated, or the reader will say what is wrong.
+        except KeyError, OSError:  # It is generated, or the reader will say what is wrong.
             return catalogue.load(entry, side)
         if (photo := cache.get(key, Photo)) is None:
             photo = catalogue.load(entry, side)
@@ -74,7 +71,7 @@ def read_photos(
     )
 
 
-def compute_once(
+def compute_once[Record](
     compute: Callable[[Sequence[np.ndarray]], list[Record]],
     kind: type[Record],
     samples: Mapping[str, Sample],

@@ -62,7 +62,7 @@ def _pieces(training: Training, tiles_of: Callable[[str], Sequence[Tile]]) -> li
             view = replace(view_of(tile, seen.description.patches, seen.pixels), truth=truth)
             piece = _Piece(index, tile.window, tile.working.shape, tile.layout, view)
             priority = -generator(seed, "tiles", sample.id, number).exponential() / (shown @ rarity)
-            heapq.heappush(kept, (priority, index, number, piece))
+            heapq.heappush(kept, (float(priority), index, number, piece))
             size += piece.size
             while size > MOST_BYTES and len(kept) > 1:
                 size -= heapq.heappop(kept)[3].size

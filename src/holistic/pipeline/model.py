@@ -71,7 +71,7 @@ class Model:
         self.settings = settings
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> "Model":
+    def load(cls, folder: str | os.PathLike[str]) -> Model:
         path = Path(folder).expanduser().absolute()
         manifest = read_manifest(path)
         verify(path, manifest)

@@ -59,7 +59,7 @@ class Tiling:
     readers: Sequence[Callable[[], Tile]]
 
     @classmethod
-    def of(cls, tiles: Sequence[Tile], overview: np.ndarray) -> "Tiling":
+    def of(cls, tiles: Sequence[Tile], overview: np.ndarray) -> Tiling:
         tiles = tiles or [Tile.of_overview(overview)]
         return cls(
             tiles[0].working.shape, [partial(tiles.__getitem__, k) for k in range(len(tiles))]

@@ -145,7 +145,9 @@ class Study:
         if "ward_regions" in printed:
             regions = self._contour_regions()
         if "stacked_unary" in printed:
-            unaries = list(map(pooled_unary, regions, [photo.pixels for photo in self.photos]))
+            unaries = list(
+                map(pooled_unary, regions, [photo.pixels for photo in self.photos], strict=True)
+            )
         if "rescorer" in printed:
             return regions, self._with_own_boxes(regions, unaries)
         if "proposals" in printed:

@@ -63,7 +63,7 @@ class Tile:
     units_npy: bytes | None = None
 
     @classmethod
-    def of_overview(cls, image: np.ndarray) -> "Tile":
+    def of_overview(cls, image: np.ndarray) -> Tile:
         return cls(Window.whole(image.shape), Window.whole(image.shape), _packed(image))
 
 

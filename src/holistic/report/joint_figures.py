@@ -117,7 +117,7 @@ def shapes_figure(
 
 def best_and_worst(outcomes: Sequence[Outcome]) -> tuple[list[str], list[str]]:
     """The ids of the best and the worst photos, by the mean recall of their classes."""
-    merit = {}
+    merit: dict[str, float] = {}
     for outcome in outcomes:
         true, predicted, pixels = np.asarray(outcome.confusion).T
         shown = np.bincount(true, pixels)

@@ -88,7 +88,10 @@ def plain_table(block: Block) -> list[str]:
     """Aligned lines for a console."""
     rows = [[" ".join(cell.split()) for cell in row] for row in (block.header, *block.rows)]
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
-    return ["  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
+    return [
+        "  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others, strict=True)])
+        for row in rows
+    ]
 
 
 def _figure(value: float, unit: str, spread: float = float("nan")) -> str:
@@ -100,7 +103,7 @@ def _figure(value: float, unit: str, spread: float = float("nan")) -> str:
 def _grid(title: str, frame: pd.DataFrame, columns: pd.Series) -> Block:
     names = frame["method"] + (", " + frame["variant"]).fillna("")
     spreads = frame["std"].where(frame["label"].isna())
-    texts = map(_figure, frame["value"], frame["unit"], spreads)
+    texts = map(_figure, frame["value"], frame["unit"], spreads, strict=True)
     cells = dict(zip(zip(names, columns, strict=True), texts, strict=True))
     header = list(dict.fromkeys(columns))
     rows = [

@@ -16,7 +16,7 @@ class SceneFeatures:
     vector: np.ndarray
 
     @classmethod
-    def of(cls, vector: np.ndarray) -> "SceneFeatures":
+    def of(cls, vector: np.ndarray) -> SceneFeatures:
         """In half precision, as it is stored."""
         return cls(vector.astype(np.float16))
 

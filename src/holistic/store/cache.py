@@ -3,14 +3,12 @@
 import contextlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 
 from holistic.store.fingerprint import digest
 from holistic.store.parquet import read_record, to_table, write_arrow
-
-Record = TypeVar("Record")
 
 
 class PhotoCache:
@@ -27,7 +25,7 @@ class PhotoCache:
     def key(method: str, content: str) -> str:
         return digest([method])[:8] + content[:32]
 
-    def get(self, key: str, kind: type[Record]) -> Record | None:
+    def get[Record](self, key: str, kind: type[Record]) -> Record | None:
         with contextlib.suppress(OSError, ValueError, pa.ArrowException):
             record = read_record(self._path(key), kind)
             self.used.add(key)

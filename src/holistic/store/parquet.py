@@ -8,7 +8,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -19,7 +19,6 @@ from holistic.store.codec import decode, encode, fields
 if TYPE_CHECKING:
     import pandas as pd
 
-Record = TypeVar("Record")
 File = str | Path
 
 _BYTES_A_GROUP = 2**20
@@ -56,7 +55,7 @@ def read_arrow(path: File, columns: Sequence[str] | None = None) -> pa.Table:
         return file.read(columns, use_threads=False)
 
 
-def to_records(table: pa.Table, kind: type[Record]) -> list[Record]:
+def to_records[Record](table: pa.Table, kind: type[Record]) -> list[Record]:
     return [row for batch in table.to_batches() for row in decode(batch.to_struct_array(), kind)]
 
 
@@ -70,7 +69,7 @@ def write_records(path: File, records: Sequence[Any]) -> None:
     _write(path, table, about, **({"classes": class_names} if class_names else {}))
 
 
-def read_records(path: File, kind: type[Record]) -> list[Record]:
+def read_records[Record](path: File, kind: type[Record]) -> list[Record]:
     with pq.ParquetFile(path) as file:
         groups = (file.read_row_group(k, use_threads=False) for k in range(file.num_row_groups))
         return [record for group in groups for record in to_records(group, kind)]
@@ -81,7 +80,7 @@ def write_receipt(path: File, about: str, **metadata: Any) -> None:
     _write(path, to_table([])[0], about, **metadata)
 
 
-def read_record(path: File, kind: type[Record]) -> Record:
+def read_record[Record](path: File, kind: type[Record]) -> Record:
     (record,) = read_records(path, kind)
     return record
 
@@ -99,7 +98,7 @@ def write_by_id(path: File, records: Mapping[str, Any], **metadata: Any) -> None
     _write(path, table, about, **metadata)
 
 
-def read_by_id(
+def read_by_id[Record](
     paths: File | Iterable[File],
     kind: type[Record],
     only: Iterable[str] | None = None,
@@ -149,7 +148,9 @@ def write_stream(path: File, blank: Any, records: Iterable[tuple[str, Any]]) -> 
             writer.write_table(row(name, record))
 
 
-def stream_reader(paths: Iterable[File], kind: type[Record]) -> Callable[[str], list[Record]]:
+def stream_reader[Record](
+    paths: Iterable[File], kind: type[Record]
+) -> Callable[[str], list[Record]]:
     """A function that fetches the records of one id from files that `write_stream` wrote."""
     places: dict[str, list[tuple[File, Any, int]]] = {}
     for path in paths:

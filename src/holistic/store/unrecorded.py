@@ -24,7 +24,7 @@ def _is_table(path: Path) -> bool:
     try:
         with path.open("rb") as file:
             schema = pq.read_schema(file)
-    except (OSError, pa.ArrowException):
+    except OSError, pa.ArrowException:
         return False
     return schema.names[:1] == ["image"] and set(schema.metadata or ()) == {b"holistic"}
 

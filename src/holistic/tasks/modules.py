@@ -41,7 +41,7 @@ class Module:
         self.kind = kind
         self.log_odds = log_odds
 
-    def fit(self, rows: np.ndarray, labels: np.ndarray) -> "Module":
+    def fit(self, rows: np.ndarray, labels: np.ndarray) -> Module:
         """Fit `scorer` to features (rows, dimensions) and their labels (rows,)."""
         if self.kind != "linear":
             self.classes_ = np.unique(labels)
@@ -49,7 +49,7 @@ class Module:
 
     def refitted(
         self, rows: np.ndarray, labels: np.ndarray, more_rows: np.ndarray, latents: np.ndarray
-    ) -> "Module":
+    ) -> Module:
         """A copy fitted on its own labels, and on `latents` as the scores of `more_rows` (Eq. 3).
 
         Log-odds become soft labels. An SVM takes only signs, as labels of one against all.
@@ -64,7 +64,7 @@ class Module:
     def _targets(self, labels: np.ndarray) -> np.ndarray:
         return labels[:, None] if self.kind == "linear" else labels[:, None] == self.classes_
 
-    def _fit(self, rows: np.ndarray, targets: np.ndarray) -> "Module":
+    def _fit(self, rows: np.ndarray, targets: np.ndarray) -> Module:
         if self.kind == "svm":
             dual = fit_svms(RadialBasis.around(rows, slice(None))(rows), targets, _SVM_COST)
             support = np.flatnonzero(dual.weights.any(axis=1))

@@ -26,7 +26,7 @@ class Superpixels:
     texture: np.ndarray
 
     @classmethod
-    def of(cls, image: np.ndarray) -> "Superpixels":
+    def of(cls, image: np.ndarray) -> Superpixels:
         """Of an RGB image of any size."""
         cues = measure_cues(cv2.resize(image, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
         hierarchy = build_hierarchy(cues, cues.gradients[0].sum(axis=2), None)

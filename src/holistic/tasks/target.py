@@ -37,7 +37,7 @@ class Modules:
     kernel: KernelMachine | None = None
 
     @classmethod
-    def of(cls, first: FirstLayer, gist_axes: np.ndarray | None) -> "Modules":
+    def of(cls, first: FirstLayer, gist_axes: np.ndarray | None) -> Modules:
         modules = [
             StoredModule(
                 task, first.modules[task].scorer, None if names is None else list(map(str, names))

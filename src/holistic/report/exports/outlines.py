@@ -97,7 +97,7 @@ def outlines_of(objects: Sequence[Instance], shape: tuple[int, ...]) -> list[lis
     tolerance = max(1.0, _COARSEST * max(shape))
     while True:
         outlines = [_simplified(pieces, tolerance) for pieces in exact]
-        wrong = sum(map(_wrong_pixels, outlines, truths))
+        wrong = sum(map(_wrong_pixels, outlines, truths, strict=True))
         if wrong <= _WRONG_SHARE * shape[0] * shape[1] or tolerance <= _FINEST:
             break
         tolerance *= _REFINEMENT
