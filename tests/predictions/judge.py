@@ -16,8 +16,8 @@ import datumaro
 import numpy as np
 import supervision
 from label_studio_sdk.label_interface import LabelInterface
-from labelme import LabelFile
-from labelme.utils import shape_to_mask
+from labelme._label_file import read_label_file  # It has no public reader.
+from labelme._utils._mask import shape_to_mask
 from PIL import Image
 from pycocotools import mask as coco
 from pycocotools.coco import COCO
@@ -61,7 +61,7 @@ def by_datumaro(photos, path, kind):
 
 def by_labelme(photos, exports):
     for photo in photos.iterdir():
-        shapes = LabelFile(str(exports / f"{photo.stem}.json")).shapes
+        shapes = read_label_file(filename=str(exports / f"{photo.stem}.json")).shapes
         size = Image.open(photo).size[::-1]
         yield (
             photo.name,

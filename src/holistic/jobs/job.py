@@ -25,7 +25,7 @@ from holistic.store import parquet
 from holistic.store.fingerprint import digest, folder_fingerprint
 
 if TYPE_CHECKING:
-    pass
+    from pydantic import BaseModel
 
 
 _SECONDS_BETWEEN_EVENTS = 0.3
