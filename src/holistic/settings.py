@@ -97,7 +97,7 @@ class SceneSettings(Section):
 
 class DetectionSettings(Section):
     components: Count = setting(3, "components in a class's mixture of part models")
-    rounds: Count = setting(2, "passes of latent SVM")
+    rounds: Count = setting(2, "passes of latent SVM; cluttered photos need 4")
     cost: Positive = setting(0.01, "the latent SVM's C")
     steps: Count = setting(1500, "training steps of the deep box network")
     candidates: Count = setting(12, "box variables an image")

@@ -387,7 +387,7 @@ $defs:
       components: {default: 3, description: components in a class's mixture of part models, minimum: 1, title: Components, type: integer}
       cost: {default: 0.01, description: the latent SVM's C, exclusiveMinimum: 0, title: Cost, type: number}
       propose: {default: true, description: whether regions of the unary are box candidates too, title: Propose, type: boolean}
-      rounds: {default: 2, description: passes of latent SVM, minimum: 1, title: Rounds, type: integer}
+      rounds: {default: 2, description: passes of latent SVM; cluttered photos need 4, minimum: 1, title: Rounds, type: integer}
       steps: {default: 1500, description: training steps of the deep box network, minimum: 1, title: Steps, type: integer}
     title: DetectionSettings
     type: object

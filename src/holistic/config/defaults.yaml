@@ -33,6 +33,7 @@ datasets:
       ablations: true
       side: 448
       segments: {count: 49, supersegments: 32}
+      detection: {rounds: 4}
       crf: {balance: 1}
       rows: {context_boxes: true}
     sources:
