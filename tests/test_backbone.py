@@ -1,5 +1,6 @@
 """Tiny untrained backbones. GPUs are mocked: no test here runs on a real one."""
 
+import importlib
 import json
 import threading
 import time
@@ -22,6 +23,7 @@ TINY |= {"patch_size": 8, "image_size": 32}
 
 @pytest.fixture(autouse=True)
 def plain_processor(monkeypatch):
+    importlib.import_module("torch._dynamo")  # It cannot be imported beside these mocks.
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict, raising=False)
