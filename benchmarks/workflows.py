@@ -141,6 +141,7 @@ def _overhead(source, features):
 
 
 def overhead():
+    _overhead(Path("data/cwfid"), "deep")
     for features in ("classic", "deep"):
         _overhead(Path("data/crackforest"), features)
         _overhead(Path("data/crackforest/train"), features)
