@@ -9,7 +9,7 @@ import cv2
 from timing import report, timed
 
 import holistic
-from holistic.pipeline.feature_sets import has_deep_extra
+from holistic.extras import can_run_a_backbone
 
 
 def command(*arguments):
@@ -39,7 +39,7 @@ def interfaces():
         predictions("ten times the pixels", model, large)
     if (path := Path("results/ccm_alt/classic/model")).exists():
         predictions("cascade", path, photos)
-    if has_deep_extra() and (path := Path("results/msrc/deep/model")).exists():
+    if can_run_a_backbone() and (path := Path("results/msrc/deep/model")).exists():
         deep = holistic.load(path)
         images = [deep.read(photo).image for photo in photos[:20]]
         forward, _ = timed(lambda image: deep.pipeline.features.describe([image]), images)

@@ -10,11 +10,13 @@ import numpy as np
 import pytest
 
 from holistic.errors import InputError
+from holistic.features import backbone
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 safetensors = pytest.importorskip("safetensors.torch")
-backbone = pytest.importorskip("holistic.features.backbone")
+torch_encoder = pytest.importorskip("holistic.features.torch_encoder")
+dinov2 = pytest.importorskip("holistic.features.dinov2")
 
 IMAGE = np.random.default_rng(0).integers(256, size=(32, 48, 3), dtype=np.uint8)
 TINY = {"hidden_size": 12, "num_hidden_layers": 1, "num_attention_heads": 2}
@@ -53,6 +55,35 @@ def test_the_summary_is_the_class_token_or_else_the_mean_patch(tmp_path, name, o
         (tokens,) = model(torch.tensor(pixels).float().permute(2, 0, 1)[None])[0].numpy()
     assert patches.grid.reshape(16, 12) == pytest.approx(tokens[leading:], abs=patches.scale)
     assert patches.summary == pytest.approx(tokens[0] if leading else tokens.mean(0), abs=5e-3)
+
+
+@pytest.mark.parametrize("shape", [(32, 32), (16, 24), (56, 16), (72, 88)])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("Dinov2Model", {}),
+        ("Dinov2ForImageClassification", {}),
+        ("Dinov2WithRegistersModel", {"num_register_tokens": 4}),
+    ],
+)
+def test_the_runtime_gives_what_transformers_does(tmp_path, name, options, shape):
+    path = saved(tmp_path, name, num_hidden_layers=4, **options) / "model.safetensors"
+    weights = safetensors.load(path.read_bytes())
+    weights = {name: own + 0.2 * torch.randn(own.shape) for name, own in weights.items()}
+    safetensors.save_file(weights, path, {"format": "pt"})
+    pixels = np.random.default_rng(0).standard_normal((2, *shape, 3), np.float32)
+    expected = np.array(torch_encoder.TorchEncoder(tmp_path)(pixels))
+    model = dinov2.Dinov2.read(tmp_path)
+    exact, rounded = (np.array(dinov2.RuntimeEncoder(model, int8)(pixels)) for int8 in (0, 1))
+    assert np.abs(exact - expected).max() < 1e-4
+    assert 1e-4 < np.abs(rounded - expected).mean() < 0.03
+
+
+def test_without_torch_other_backbones_are_refused_with_the_install_command(tmp_path, monkeypatch):
+    monkeypatch.setattr(backbone, "has_torch", lambda: False)
+    assert backbone.Backbone(saved(tmp_path))([IMAGE], 48)[0].levels.shape == (4, 6, 12)
+    with pytest.raises(InputError, match=r"pip install '.\[deep\]'"):
+        backbone.Backbone(saved(tmp_path, use_swiglu_ffn=True))
 
 
 @pytest.mark.parametrize("renamed", ["", "norm1"])
@@ -100,16 +131,12 @@ def test_outputs_that_are_no_patch_grid_are_refused(tmp_path, name, options):
 
 
 @pytest.mark.parametrize(("native", "expected"), [(True, "bfloat16"), (False, "float32")])
-def test_bfloat16_is_used_only_where_it_is_native(monkeypatch, tmp_path, native, expected):
+def test_bfloat16_is_used_only_where_it_is_native(monkeypatch, native, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
-    assert backbone._device_and_type() == ("cpu", getattr(torch, expected))
-    monkeypatch.delattr(torch.cpu, "get_capabilities")
-    monkeypatch.setattr(backbone, "_CPU_INFO", tmp_path / "cpuinfo")
-    (tmp_path / "cpuinfo").write_text("flags: avx2" + " avx512_bf16" * native)
-    assert backbone._device_and_type() == ("cpu", getattr(torch, expected))
+    assert torch_encoder._device_and_type() == ("cpu", getattr(torch, expected))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (8, 0) if native else (7, 5))
-    assert backbone._device_and_type() == ("cuda", getattr(torch, expected))
+    assert torch_encoder._device_and_type() == ("cuda", getattr(torch, expected))
 
 
 @pytest.mark.parametrize("device", ["cuda", "mps"])
@@ -121,7 +148,8 @@ def test_threads_take_turns_on_a_gpu(monkeypatch, tmp_path, device):
         return move(tensor, *own, **options)
 
     monkeypatch.setattr(torch.Tensor, "to", stay_on_the_processor)
-    monkeypatch.setattr(backbone, "_device_and_type", lambda: (device, torch.float32))
+    monkeypatch.setattr(torch_encoder, "_device_and_type", lambda: (device, torch.float32))
+    monkeypatch.setattr(backbone, "_uses_gpu", lambda: True)
     networks = [backbone.Backbone(saved(tmp_path)) for _ in range(2)]
     inside, crowds = set(), []
 
@@ -131,8 +159,10 @@ def test_threads_take_turns_on_a_gpu(monkeypatch, tmp_path, device):
         crowds.append(len(inside))
 
     for network in networks:
-        network._model.register_forward_pre_hook(enter)
-        network._model.register_forward_hook(lambda *_: inside.discard(threading.get_ident()))
+        network._encoder._model.register_forward_pre_hook(enter)
+        network._encoder._model.register_forward_hook(
+            lambda *_: inside.discard(threading.get_ident())
+        )
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda network: network([IMAGE] * 3, 48), networks * 2))
     assert crowds == [1] * 4

@@ -13,12 +13,12 @@ import holistic
 from holistic.config.files import read_yaml
 from holistic.config.project import Project
 from holistic.errors import InputError
+from holistic.extras import can_run_a_backbone
 from holistic.joint import weights
-from holistic.pipeline.feature_sets import has_deep_extra
 from projects import Workspace
 
 STORED = Path(__file__).with_name("format_1")
-deep = pytest.mark.skipif(not has_deep_extra(), reason="needs the deep extra")
+deep = pytest.mark.skipif(not can_run_a_backbone(), reason="needs the deep extra")
 KINDS = [
     "joint_classic",
     "cascade_classic",

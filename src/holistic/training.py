@@ -54,9 +54,7 @@ def train_folder(folder: str | os.PathLike[str], given: Mapping[str, Any]) -> Mo
     with limited_libraries():
         samples, checks = read_photos(catalogue, project.used_entries(_NAME), settings.side)
         roles = assign_roles(str(folder), catalogue, checks, split, settings)
-        backbone = (
-            find_backbone(config.backbone, config.backbone_revision) if kind.has_backbone else None
-        )
+        backbone = find_backbone(*config.backbone_source) if kind.has_backbone else None
         features = kind(backbone, config.backbone_side)
         trained = {name: samples[name] for name in needed_photos(roles, samples, settings.seed)}
         scale = project.scale(_NAME, kind.name)

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 import holistic
 from holistic.cli.main import app
 from holistic.datasets.copies import Copies
-from holistic.pipeline.feature_sets import has_deep_extra
+from holistic.extras import can_run_a_backbone
 from holistic.pipeline.suggestions import Coverage, doubt
 from projects import save, scenes
 
@@ -93,7 +93,7 @@ def test_a_bad_photo_is_named_and_the_rest_are_weighed():
 
 @pytest.mark.parametrize("kind", ["joint_classic", "joint_deep"])
 def test_with_a_model(kind):
-    if "deep" in kind and not has_deep_extra():
+    if "deep" in kind and not can_run_a_backbone():
         pytest.skip("needs the deep extra")
     label(range(20))
     chosen = suggest("own", 2, "--model", STORED / kind)

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 
 import holistic
-from holistic.pipeline.feature_sets import has_deep_extra
+from holistic.extras import can_run_a_backbone
 from projects import SMALL, Workspace, figure, write_folders
 
 
-@pytest.mark.skipif(not has_deep_extra(), reason="needs the deep extra")
+@pytest.mark.skipif(not can_run_a_backbone(), reason="needs the deep extra")
 def test_cross_validation_with_the_real_backbone(tmp_path):
     workspace = Workspace(tmp_path)
     write_folders(tmp_path / "photos", 24, split=False)
@@ -29,6 +29,12 @@ def test_cross_validation_with_the_real_backbone(tmp_path):
     assert len(json.loads((model / "model.json").read_text())["backbone"]["revision"]) == 40
     found = holistic.load(model).predict(tmp_path / "photos/images/000.png")
     assert found.classes[found.labels[0, 0]] == "sky"
+    code = (
+        "import sys; sys.modules['torch'] = sys.modules['transformers'] = None; import holistic;"
+        f"print(holistic.load({str(model)!r}).predict('photos/images/000.png').labels.sum())"
+    )
+    light = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True)
+    assert int(light.stdout) == found.labels.sum()
     trained = holistic.train(tmp_path / "photos", folds=2, backbone_side=168, **SMALL)
     trained.save(tmp_path / "trained")
     assert (tmp_path / "trained/model.json").read_text() == (model / "model.json").read_text()
@@ -42,7 +48,9 @@ def test_cross_validation_with_the_real_backbone(tmp_path):
 
 
 def test_without_the_extra_it_stops_with_the_install_command(copy, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['torch'] = None\n")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys\nsys.modules['torch'] = sys.modules['onnx'] = None\n"
+    )
     copy.environment["PYTHONPATH"] = str(tmp_path)
     output = copy.run("--config", "features=deep", fails=True)
     assert "pip install" in output
@@ -62,6 +70,7 @@ def test_a_models_config_cannot_name_code_to_fetch(tmp_path, monkeypatch):
     transformers = pytest.importorskip("transformers")
     from holistic.features.backbone import Backbone
 
+    monkeypatch.setattr("holistic.features.backbone.has_runtime", lambda: False)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     config = transformers.Dinov2Config(hidden_size=12, num_hidden_layers=1, num_attention_heads=2)
     transformers.Dinov2Model(config).save_pretrained(tmp_path)

@@ -27,6 +27,9 @@ dependencies:
       - tifffile>=2027.1.6
       - tqdm>=4.70.2
       - typer>=0.37.1
+      - huggingface-hub>=2.10.0
+      - onnx>=1.24.0
+      - onnxruntime>=1.32.0
       - safetensors>=0.8.0
       - torch>=2.16.0
       - transformers>=5.27.1

@@ -515,6 +515,12 @@ properties:
   ablations: {default: false, description: also build the papers' other rows and figures; on for the packaged data sets, title: Ablations, type: boolean}
   backbone: {default: facebook/dinov2-small, description: a hub name or local folder of a vision transformer with safetensors weights, minLength: 1, title: Backbone, type: string}
   backbone_cascade_side: {default: 280, description: the side of its square input in cascades, maximum: 1024, minimum: 28, title: Backbone Cascade Side, type: integer}
+  backbone_precision:
+    default: int8
+    description: of DINOv2's matrix products on a processor; or `float32`
+    enum: [int8, float32]
+    title: Backbone Precision
+    type: string
   backbone_revision: {default: main, description: the model records the commit that this resolves to, minLength: 1, title: Backbone Revision, type: string}
   backbone_side: {default: 448, description: the long side of the backbone's input, maximum: 1024, minimum: 28, title: Backbone Side, type: integer}
   cascade: {$ref: '#/$defs/CascadeSettings'}

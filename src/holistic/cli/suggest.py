@@ -33,9 +33,7 @@ def _features(project: Project, model: Model | None) -> FeatureSet:
         config.features if "features" in config.model_fields_set else best_installed()
     ]
     kind.require()
-    backbone = (
-        find_backbone(config.backbone, config.backbone_revision) if kind.has_backbone else None
-    )
+    backbone = find_backbone(*config.backbone_source) if kind.has_backbone else None
     return kind(backbone, SIDE)
 
 

@@ -53,12 +53,20 @@ class Config(Settings):
         "a hub name or local folder of a vision transformer with safetensors weights",
     )
     backbone_revision: Text = setting("main", "the model records the commit that this resolves to")
+    backbone_precision: Literal["int8", "float32"] = setting(
+        "int8", "of DINOv2's matrix products on a processor; or `float32`"
+    )
     backbone_side: Whole = setting(448, "the long side of the backbone's input", ge=28, le=1024)
     backbone_cascade_side: Whole = setting(
         280, "the side of its square input in cascades", ge=28, le=1024
     )
     datasets: Annotated[dict[Name, DatasetEntry], _MayBeEmpty] = setting({}, "data sets by name")
     cascades: Annotated[dict[Name, CascadeEntry], _MayBeEmpty] = setting({}, "cascades by name")
+
+    @property
+    def backbone_source(self) -> tuple[str, str, str]:
+        """What `find_backbone` takes."""
+        return self.backbone, self.backbone_revision, self.backbone_precision
 
 
 def _keys_at(place: tuple[int | str, ...]) -> list[str]:

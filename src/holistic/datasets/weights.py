@@ -20,24 +20,29 @@ def weight_files(folder: Path) -> list[Path]:
 
 @dataclass(frozen=True)
 class BackboneFiles:
-    """A `folder` of weights, and the `name` and exact `revision` that they were found under."""
+    """A `folder` of weights, the `name` and exact `revision` that they were found under, and the
+    `precision` that they run in on a processor.
+    """
 
     folder: Path
     name: str
     revision: str
+    precision: str
 
     @classmethod
     def of_copy(cls, folder: Path) -> BackboneFiles:
         """Those that `copy_to` wrote."""
         try:
             source = json.loads((folder / "source.json").read_bytes())
-            return cls(folder, source["name"], source["revision"])
+            return cls(
+                folder, source["name"], source["revision"], source.get("precision", "float32")
+            )
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(f"{folder / 'source.json'}: is missing or damaged ({error})") from None
 
     @property
     def source(self) -> dict[str, str]:
-        return {"name": self.name, "revision": self.revision}
+        return {"name": self.name, "revision": self.revision, "precision": self.precision}
 
     def copy_to(self, target: str | Path) -> None:
         with atomic(target) as partial:
@@ -46,12 +51,12 @@ class BackboneFiles:
                 shutil.copyfile(path, partial / path.name)
 
 
-def find_backbone(name: str, revision: str) -> BackboneFiles:
+def find_backbone(name: str, revision: str, precision: str) -> BackboneFiles:
     """Only JSON and safetensors files are downloaded, since they cannot carry code."""
     if (folder := Path(name).expanduser()).is_dir():
         revision = f"local-{files_fingerprint(weight_files(folder))}"
     else:
-        from huggingface_hub import constants, snapshot_download  # Part of the deep extra.
+        from huggingface_hub import constants, snapshot_download  # Part of the extras.
 
         constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
         try:
@@ -63,4 +68,4 @@ def find_backbone(name: str, revision: str) -> BackboneFiles:
         revision = folder.name
     if not any(path.suffix == ".safetensors" for path in weight_files(folder)):
         raise InputError(f"backbone {name}: has no weights in the safetensors format")
-    return BackboneFiles(folder, name, revision)
+    return BackboneFiles(folder, name, revision, precision)

@@ -111,9 +111,7 @@ class Recipes:
     def backbone(self) -> Recipe:
         config = self._project.config
         files = files_fingerprint(weight_files(Path(config.backbone).expanduser()))
-        return _recipe(
-            "backbone", name=config.backbone, revision=config.backbone_revision, files=files
-        )
+        return _recipe("backbone", source=config.backbone_source, files=files)
 
     def classes(self, name: str) -> Recipe:
         classes = self._project.catalogue(name).classes

@@ -6,7 +6,6 @@ Methods import their stages when they are called, since planning a run needs non
 from __future__ import annotations
 
 import functools
-import importlib.util
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ import numpy as np
 
 from holistic.datasets.weights import BackboneFiles
 from holistic.errors import InputError
+from holistic.extras import can_run_a_backbone, has_torch
 from holistic.features.patches import Description
 from holistic.parallel import has_accelerator, thread_map
 from holistic.store.fingerprint import PACKAGE, code_fingerprint
@@ -169,10 +169,6 @@ class Classic:
         return HandCraftedInputs
 
 
-def has_deep_extra() -> bool:
-    return all(importlib.util.find_spec(name) for name in ("torch", "transformers"))
-
-
 class Deep:
     """The patch features of a frozen vision transformer."""
 
@@ -213,10 +209,10 @@ class Deep:
 
     @staticmethod
     def require() -> None:
-        if not has_deep_extra():
+        if not can_run_a_backbone():
             raise InputError(
-                "Deep features need torch and transformers. In the holistic checkout, run "
-                "`pip install '.[deep]'`, or else `pip install torch transformers`."
+                "Deep features need a runtime. In the holistic checkout, run "
+                "`pip install '.[light]'`, or for a GPU `pip install '.[deep]'`."
             )
 
     @functools.cached_property
@@ -225,7 +221,7 @@ class Deep:
         from holistic.features.backbone import Backbone
 
         assert self.backbone
-        return Backbone(self.backbone.folder)
+        return Backbone(self.backbone.folder, self.backbone.precision == "int8")
 
     def prepare(self) -> None:
         with self._loading:
@@ -243,7 +239,7 @@ class Deep:
     @staticmethod
     def head_pass() -> Pass:
         """Importing torch takes seconds, so that is done only where there may be a GPU."""
-        if has_accelerator() and has_deep_extra():
+        if has_accelerator() and has_torch():
             from holistic.dense.accelerated import fastest_pass
 
             return fastest_pass()
@@ -275,7 +271,7 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {"classic": Classic, "deep": Deep}
 
 def best_installed() -> str:
     """The name of the most accurate feature set that can run here."""
-    return Deep.name if has_deep_extra() else Classic.name
+    return Deep.name if can_run_a_backbone() else Classic.name
 
 
 def code_of(features: FeatureSet | type[FeatureSet], method: str) -> str | None:
