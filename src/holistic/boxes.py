@@ -47,6 +47,13 @@ def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return shared / np.maximum(area(first)[:, None] + area(second) - shared, 1e-9)
 
 
+def paired_overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Intersection over union of the two boxes in each row."""
+    sides = np.minimum(first[:, 2:], second[:, 2:]) - np.maximum(first[:, :2], second[:, :2])
+    shared = sides.clip(0).prod(axis=1)
+    return shared / np.maximum(area(first) + area(second) - shared, 1e-9)
+
+
 def extent(region: np.ndarray) -> tuple[int, int, int, int]:
     """The corners of a boolean region."""
     rows, columns = np.flatnonzero(region.any(axis=1)), np.flatnonzero(region.any(axis=0))

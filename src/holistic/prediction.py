@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from holistic.instance_map import Extents, InstanceMap
 from holistic.probabilities import ProbabilityMap
 
 
@@ -22,6 +23,16 @@ class Box:
 
 
 @dataclass(frozen=True)
+class Instance(Box):
+    """An object whose pixels have its `number` in `instances`. Its box is their extent, and its
+    `area` their count.
+    """
+
+    number: int
+    area: int
+
+
+@dataclass(frozen=True)
 class Prediction:
     """A joint model's or a cascade's answer. What a model does not answer is None or empty.
 
@@ -30,6 +41,9 @@ class Prediction:
         classes: the name of each class index.
         boxes: the objects that the model accepts, best first.
         candidates: all the boxes that it weighed, best first.
+        instances: (height, width), the number of each pixel's object, or 0.
+        objects: those objects, best first.
+        counts: how many there are of each object class.
         presence: the probability that each class is in the photo.
         scene: the scene type.
         scenes: the probability of each scene type.
@@ -37,6 +51,8 @@ class Prediction:
         depth: (height, width), in metres.
         saliency: (height, width), from 0 to 1; salient above a half.
         pixels: the compact form from which `probabilities` and `confidence` are computed.
+        instance_map: that of `instances`.
+        confidence_bytes: `confidence` from 0 to 255.
     """
 
     labels: np.ndarray | None = None
@@ -50,14 +66,37 @@ class Prediction:
     depth: np.ndarray | None = None
     saliency: np.ndarray | None = None
     pixels: ProbabilityMap | None = field(default=None, repr=False, compare=False)
+    instances: np.ndarray | None = None
+    objects: list[Instance] = field(default_factory=list)
+    counts: dict[str, int] = field(default_factory=dict)
+    instance_map: InstanceMap | None = field(default=None, repr=False, compare=False)
+    confidence_bytes: np.ndarray | None = field(default=None, repr=False, compare=False)
 
-    def with_labels(self) -> tuple[Prediction, np.ndarray | None]:
-        """With `labels` computed from `pixels`, and their confidence as bytes if it is known."""
-        if self.pixels is None:
-            return self, None
+    @property
+    def areas(self) -> dict[str, int]:
+        """The pixels of all the objects of each class."""
+        areas = dict.fromkeys(self.counts, 0)
+        for each in self.objects:
+            areas[each.name] += each.area
+        return areas
+
+    def with_pictures(self) -> tuple[Prediction, Extents | None]:
+        """With `labels`, `instances` and `confidence_bytes` computed from their compact forms, and
+        the extents of any candidate objects.
+        """
+        assert self.pixels
         positions, confidence = self.pixels.best()
+        instances, extents = np.zeros(positions.shape, np.uint16), None
+        if self.instance_map:
+            numbers, extents = self.instance_map.whole(positions)
+            instances = self.instance_map.only_accepted(numbers)
         labels = cv2.LUT(positions, self.indices, dst=positions)
-        return replace(self, labels=labels), confidence if self.pixels.is_calibrated else None
+        known = confidence if self.pixels.is_calibrated else None
+        return replace(self, labels=labels, instances=instances, confidence_bytes=known), extents
+
+    def whole(self) -> Prediction:
+        """With its pictures, which a pipeline leaves out for a huge photo."""
+        return self.with_pictures()[0] if self.pixels and self.labels is None else self
 
     @property
     def indices(self) -> np.ndarray:
@@ -72,6 +111,4 @@ class Prediction:
     @functools.cached_property
     def confidence(self) -> np.ndarray | None:
         """(height, width), the probability of each pixel's label, to the nearest 1/255."""
-        if not (self.pixels and self.pixels.is_calibrated):
-            return None
-        return self.pixels.best()[1] / np.float32(255)
+        return None if self.confidence_bytes is None else self.confidence_bytes / np.float32(255)

@@ -216,15 +216,15 @@ class ProbabilityMap:
         self, window: Window, shape: Shape
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """As `_blended`, for a window at any `shape`, and where its rows and columns lie there."""
-        rows, columns = (
-            ((np.arange(part.start, part.stop) + 0.5) * old / new - 0.5).clip(0, old - 1)
-            for part, old, new in zip(window.slices, self.working, shape, strict=True)
-        )
-        top, left = int(rows[0]), int(columns[0])
-        bottom, right = int(np.ceil(rows[-1])) + 1, int(np.ceil(columns[-1])) + 1
-        return *self._blended(Window(top, left, bottom, right)), rows - top, columns - left
+        under, rows, columns = window.between(self.working, shape)
+        return *self._blended(under), rows, columns
 
-    def _blocks(self, shape: Shape) -> list[Window]:
+    def plane(self, label: int, window: Window) -> np.ndarray:
+        """One class's probability in a window at the working size."""
+        classes, planes = self._blended(window)
+        return planes[classes == label].sum(axis=0)
+
+    def blocks(self, shape: Shape) -> list[Window]:
         """Windows of bounded size, both at that `shape` and at the working one."""
         side = min(_BLOCK, (_MOST_BLOCK_VALUES / self.classes) ** 0.5)
         down, across = (
@@ -247,7 +247,7 @@ class ProbabilityMap:
         def fill(block: Window) -> None:
             labels[block.slices], confidence[block.slices] = self.best_in(block, shape)
 
-        thread_map(fill, self._blocks(shape))
+        thread_map(fill, self.blocks(shape))
         return labels, confidence
 
     def _planes(self, window: Window) -> Iterator[tuple[int, np.ndarray]]:
@@ -262,7 +262,7 @@ class ProbabilityMap:
     def array(self) -> np.ndarray:
         """All of it, as (height, width, classes) floats."""
         out = np.zeros((*self.shape, self.classes), np.float32)
-        for block in self._blocks(self.shape):
+        for block in self.blocks(self.shape):
             for label, plane in self._planes(block):
                 out[block.slices][..., label] = plane
         return out

@@ -12,6 +12,8 @@ from holistic.windows import Shape, Window
 
 VOID = 255
 MAX_CLASSES = 255
+CROWD = -1
+"""The number of objects that were not outlined one by one."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Sample:
     where results are scored. `image_png` and `mask_png` are at `working_height` by `working_width`.
     `scene` and `event` are names. `depth` is in metres on the data set's own grid, 0 if unknown.
     `layout` names the photo's bands, if RGB bytes do not show all that they hold.
+    `instance_runs` holds any objects' numbers at the photo's size, row by row, and their lengths.
     """
 
     id: str
@@ -56,6 +59,7 @@ class Sample:
     saliency_png: bytes | None = None
     depth: np.ndarray | None = None
     layout: str | None = None
+    instance_runs: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

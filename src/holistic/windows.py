@@ -40,6 +40,11 @@ class Window:
     def moved(self, down: int, across: int) -> Window:
         return Window(self.top + down, self.left + across, self.bottom + down, self.right + across)
 
+    def grown(self, margin: int, shape: Shape) -> Window:
+        """With a `margin` on every side, as far as a picture of that `shape` reaches."""
+        bottom, right = min(self.bottom + margin, shape[0]), min(self.right + margin, shape[1])
+        return Window(max(self.top - margin, 0), max(self.left - margin, 0), bottom, right)
+
     def overlap(self, other: Window) -> Window | None:
         top, left = max(self.top, other.top), max(self.left, other.left)
         bottom, right = min(self.bottom, other.bottom), min(self.right, other.right)
@@ -57,6 +62,18 @@ class Window:
         rows = (2 * np.arange(self.top, self.bottom) + 1) * old[0] // (2 * new[0])
         columns = (2 * np.arange(self.left, self.right) + 1) * old[1] // (2 * new[1])
         return rows, columns
+
+    def between(self, old: Shape, new: Shape) -> tuple[Window, np.ndarray, np.ndarray]:
+        """To interpolate it, in a picture of shape `new`, from one of shape `old`: the window that
+        it needs there, and where its rows and columns lie in that.
+        """
+        rows, columns = (
+            ((np.arange(part.start, part.stop) + 0.5) * before / after - 0.5).clip(0, before - 1)
+            for part, before, after in zip(self.slices, old, new, strict=True)
+        )
+        top, left = int(rows[0]), int(columns[0])
+        bottom, right = int(np.ceil(rows[-1])) + 1, int(np.ceil(columns[-1])) + 1
+        return Window(top, left, bottom, right), rows - top, columns - left
 
     def labels_from(self, labels: np.ndarray, shape: Shape) -> np.ndarray:
         """This window of the `labels` at another `shape`, without resizing the rest."""

@@ -24,6 +24,7 @@ from holistic.dense.scale import (
 )
 from holistic.errors import InputError
 from holistic.features.patches import Description
+from holistic.pipeline import joint
 from holistic.pipeline.tiles import Cutter
 from holistic.report import rasters
 from holistic.windows import Window
@@ -111,7 +112,8 @@ def test_a_geotiff_far_larger_than_the_photos_keeps_its_scale_and_position(
 ):
     image, mask = wires(7, (1100, 1700))
     monkeypatch.setattr(photos, "_WINDOWED_PIXELS", 0)
-    monkeypatch.setattr(rasters, "MAX_PIXELS", mask.size - is_huge)
+    for module in (rasters, joint):
+        monkeypatch.setattr(module, "MAX_PIXELS", mask.size - is_huge)
     options = {"tile": (128, 256), "compression": "zlib", "extratags": POSITION}
     tifffile.imwrite(tmp_path / "map.tif", image, **options)
     predict(wired.model, tmp_path / "map.tif", "--out", tmp_path / "out")

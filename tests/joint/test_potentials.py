@@ -37,6 +37,7 @@ EVIDENCE = Evidence(
     variable=np.arange(3),
     masked=np.array([[0.002, 0.25, 0.15], [0.0, 0.2, 0.01], [0.05, 0.0, 0.1]]),
     around=np.array([[0.003, 0.02, 0.0], [0.1, 0.05, 0.04], [0.01, 0.0, 0.02]]),
+    shape=np.zeros((3, 24, 24), np.uint8),
 )
 TREE = PresenceTree(
     edges=np.array([[GRASS, COW], [GRASS, BOAT]]),

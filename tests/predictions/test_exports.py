@@ -15,8 +15,9 @@ import pytest
 from pycocotools.coco import COCO
 
 import holistic
+from holistic.boxes import extent
 from holistic.cli.main import Tool
-from holistic.prediction import Box, Prediction
+from holistic.prediction import Instance, Prediction
 from holistic.probabilities import ProbabilityMap
 from holistic.report.exports.export import PreLabels
 from holistic.report.exports.formats import FORMATS, chosen_exports
@@ -49,12 +50,24 @@ def drawn():
     labels[:90, 250:] = 4
     labels[:, 320:330][:100] = 0
     labels[200:260:6, 30] = 0  # Specks.
-    boxes = [Box(EWE, 0.9, 10, 20, 85, 95), Box(EWE, 0.8, 80, 20, 161, 101)]
-    boxes += [Box(NO, 0.7, 250, 0, 400, 90), Box(NO, 0.6, 0, 0, 5, 5)]
+    instances = np.where(labels == 1, 1 + (np.arange(400) >= 85), 0).astype(np.uint16)
+    instances[:90][labels[:90] == 4] = 3
+    objects = [
+        Instance(name, chance, *extent(instances == k), k, (instances == k).sum())
+        for k, name, chance in [(1, EWE, 0.9), (2, EWE, 0.8), (3, NO, 0.7)]
+    ]
     classes = {category.index: category.name for category in CLASSES}
     pixels = ProbabilityMap.certain(np.searchsorted(list(classes), labels), 4, labels.shape)
     presence = dict.fromkeys(classes.values(), 0.5)
-    return Prediction(labels, classes, boxes, presence=presence, pixels=pixels)
+    return Prediction(
+        labels,
+        classes,
+        presence=presence,
+        pixels=pixels,
+        counts={EWE: 2, NO: 1},
+        instances=instances,
+        objects=objects,
+    )
 
 
 def export(folder, classes, answers, tools=tuple(FORMATS), exact=False):
@@ -93,7 +106,7 @@ def exported(request, tmp_path_factory):
     }
 
 
-def test_objects_are_the_boxes_and_the_pieces_that_are_left():
+def test_objects_are_the_instances_and_the_pieces_that_are_left():
     found = drawn()
     objects = objects_of(found, CLASSES)
     expected = [(POND, 0.5), (NO, 0.7), (NO, 0.5), (EWE, 0.9), (EWE, 0.8), (POND, 0.5)]

@@ -190,7 +190,7 @@ def test_predictions_are_listed_only_when_asked_for_or_handed_back():
         assert "2 of 2" in predict("photos", "--export", "yolo", "--coco", out="photos/predicted")
     assert walk(Path("photos"), ANY_FILE) == photos
     assert walk(Path("photos/predicted/labels"), ANY_FILE) == []
-    assert len(walk(Path("photos/predicted"), {".png"}, predictions=True)) == 2
+    assert len(walk(Path("photos/predicted"), {".png"}, predictions=True)) == 4
     paint_a_pixel("photos/predicted/street.labels.png")
     put("photos/predicted/harbour.labels.png", "photos")
     Path("photos").rename("moved")

@@ -11,6 +11,7 @@ from holistic.segments.regions import Regions
 job = ObservingJob(snakemake)
 labellings, outcomes = score_joint(
     row_key(job.wildcards.row),
+    job.classes,
     job.record("model", JointModel),
     job.optional("dense", Dense),
     job.described(members(job.roles, "test")),

@@ -22,17 +22,19 @@ from holistic.datasets.side_files import side_files
 from holistic.datasets.survey import MASK_SUFFIXES, Survey
 from holistic.datasets.walking import walk
 from holistic.errors import InputError, refuse
+from holistic.evaluation.instances import mask_outcome
 from holistic.evaluation.measures import joint_tables, unscored
 from holistic.evaluation.outcomes import Outcome, box_outcome, pixel_outcome
+from holistic.instances.truth import true_instances
 from holistic.parallel import limit_libraries, thread_map
 from holistic.pipeline.model import Model
 from holistic.pipeline.tiles import source_of
 from holistic.report.tables import write_table
 from holistic.report.text import long_blocks, markdown
-from holistic.sample import VOID, Category, Sample
+from holistic.sample import VOID, Category, Sample, object_positions
 
 Judge = Callable[[Sample, Photo, PhotoSource], Outcome]
-_OTHER_OUTPUTS = (".overlay", ".confidence", ".depth", ".saliency")
+_OTHER_OUTPUTS = (".overlay", ".confidence", ".instances", ".depth", ".saliency")
 
 
 def _by_name(theirs: list[Category], ours: list[Category], source: Path) -> np.ndarray:
@@ -51,12 +53,13 @@ def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
     if model.kind != "joint":
         raise InputError(f"{folder}: is a cascade; its scores are in the cascade table")
     theirs = model.classes
-    lookup, by_index = _by_name(theirs, classes, folder), np.full(VOID + 1, VOID, np.uint8)
-    by_index[[category.index for category in theirs]] = lookup[: len(theirs)]
+    lookup, positions = _by_name(theirs, classes, folder), np.full(VOID + 1, VOID, np.uint8)
+    positions[[category.index for category in theirs]] = range(len(theirs))
+    by_index = lookup[positions]
     label_of = {category.name: int(lookup[k]) for k, category in enumerate(theirs)}
 
     def judge(sample: Sample, photo: Photo, source: PhotoSource) -> Outcome:
-        found, _ = model.pipeline(photo, source).with_labels()
+        found = model.pipeline(photo, source).whole()
         outcome = pixel_outcome(sample.id, ("full", None), by_index[found.labels], sample.full_mask)
         outcome = replace(outcome, true_scene=sample.scene, scene=found.scene)
         if not any(c.is_object for c in theirs) or not any(c.is_object for c in classes):
@@ -66,7 +69,12 @@ def _model_judge(model: Model, folder: Path, classes: list[Category]) -> Judge:
         ).reshape(-1, 5)
         label = np.array([label_of[box.name] for box in found.candidates], np.int64)
         corners = rescale(boxes[:, :4], sample.full_shape, sample.shape)
-        return replace(outcome, ranked=box_outcome(sample, corners, label, boxes[:, 4]))
+        assert found.instance_map
+        instances, truth = found.instance_map, true_instances(sample, object_positions(classes))
+        numbers, _ = instances.whole(positions[found.labels])
+        scored = lookup[instances.label], instances.probability, instances.accepted
+        ranked = box_outcome(sample, corners, label, boxes[:, 4])
+        return replace(outcome, ranked=ranked, masks=mask_outcome(numbers, *scored, truth))
 
     return judge
 
@@ -156,8 +164,8 @@ def evaluate_on(path: Path, name: str, out: Path | None, configfile: Path | None
     tables = joint_tables([outcomes], catalogue.classes, project.config.seed)
     del tables["gains"]
     for table, frame in tables.items():
-        if table == "detection":  # The other metrics compare a joint model with its own detector.
-            frame = frame[frame["metric"] == "ap"]
+        if table == "detection":  # These compare a joint model with its own detector.
+            frame = frame[~frame["metric"].isin(["ap_paper", "recall", "fppi"])]
         if len(frame) and "metric" in frame:
             print(
                 markdown([replace(b, title=f"{table}: {b.title}") for b in long_blocks(frame)], "")

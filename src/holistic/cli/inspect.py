@@ -141,9 +141,9 @@ def draw_stages(path: Path, image: str, out: Path) -> None:
     shards = sorted(split.parent.glob("tiles/[!.]*.parquet"), key=lambda p: -p.stat().st_mtime)
     tiles = next(filter(None, (stream_reader([path], Tile)(image) for path in shards)), [])
     tiling = Tiling.of(tiles, photo)
-    separate, _ = pixel_probabilities(dense, seen, tiling).best(sample.shape)
+    separate, _ = pixel_probabilities(dense, seen, tiling).classes.best(sample.shape)
     found, answer = decode(model, dense, seen, tiling)
-    joint, _ = found.best(sample.shape)
+    joint, _ = found.classes.best(sample.shape)
     candidates, on = (
         named_boxes(evidence.corners[k], evidence.label[k], classes)
         for k in (evidence.variable, answer.on)

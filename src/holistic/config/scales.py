@@ -37,8 +37,8 @@ def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:
     def one(entry: Entry) -> tuple[np.ndarray, Shape, bool] | None:
         with contextlib.suppress(InputError):  # The job that reads it says what is wrong.
             photo = catalogue.load(entry, _SIDE)
-            if (mask := catalogue.annotate(entry, photo).mask) is not None:
-                return outline_sums(mask), photo.shape, bool(photo.layout)
+            if (labels := catalogue.annotate(entry, photo)).mask is not None:
+                return outline_sums(labels.mask, labels.instances), photo.shape, bool(photo.layout)
         return None
 
     measured = list(filter(None, thread_map(one, entries)))

@@ -41,13 +41,17 @@ class Entry:
 
 @dataclass(frozen=True)
 class Annotation:
-    """One image's labels. Classes are positions in the reader's list, and masks use `VOID`."""
+    """One image's labels. Classes are positions in the reader's list, and masks use `VOID`.
+
+    `instances` has a number for each object's pixels, or `CROWD`, and 0 where none was given.
+    """
 
     mask: np.ndarray | None = None
     boxes: Boxes | None = None
     saliency: np.ndarray | None = None
     depth: np.ndarray | None = None
     event: str | None = None
+    instances: np.ndarray | None = None
 
 
 def _no_annotation(entry: Entry, photo: Photo) -> Annotation:

@@ -45,7 +45,7 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
             "with labels; cut it into parts"
         )
     labels, shape = catalogue.annotate(entry, photo), photo.image.shape[:2]
-    mask, depth, pixels = labels.mask, labels.depth, None
+    mask, depth, numbers, pixels = labels.mask, labels.depth, labels.instances, None
     if mask is not None:
         pixels = np.bincount(*runs(mask), minlength=VOID + 1).astype(np.int64)
         pixels = np.append(pixels[: len(catalogue.classes)], pixels[VOID])
@@ -63,6 +63,7 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
         saliency_png=None if labels.saliency is None else to_png(labels.saliency * np.uint8(255)),
         depth=None if depth is None else np.where(np.isfinite(depth) & (depth > 0), depth, 0),
         layout=photo.layout,
+        instance_runs=None if numbers is None else np.array(runs(numbers), np.int32),
     )
     thumbnail = thumbnail_of(photo.image)
     return sample, Check(entry.id, None, thumbnail, pixels, sample.scene, sample.event)

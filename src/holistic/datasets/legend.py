@@ -109,7 +109,7 @@ class Legend:
             (x.start, y.start, x.stop, y.stop, label, False) for _, (y, x) in windows_of(numbers)
         ]
         mask = np.where(numbers > 0, np.uint8(label), np.uint8(self.by_value[0]))
-        return Annotation(mask, Boxes.from_rows(rows))
+        return Annotation(mask, Boxes.from_rows(rows), instances=numbers)
 
 
 def _assemble(items: list[Listed], unpainted: str, source: object) -> Legend:

@@ -13,7 +13,7 @@ from holistic.datasets.legend import Legend
 from holistic.datasets.matlab import read_matlab
 from holistic.datasets.photos import Photo
 from holistic.errors import InputError
-from holistic.sample import VOID, Category, object_positions
+from holistic.sample import CROWD, VOID, Category, object_positions
 
 # fmt: off
 LEGEND = {
@@ -63,7 +63,7 @@ def catalogue(root: Path, options: Options) -> Catalogue:
     )
 
 
-def _read_clean(path: Path, photo: Photo) -> tuple[np.ndarray, Boxes]:
+def _read_clean(path: Path, photo: Photo) -> Annotation:
     segments, labels = (a.astype(int) for a in read_matlab(path, "newseg", "newlabels"))
     segments = fit_to_photo(segments, photo, path)
     lookup = np.full(max(segments.max(), labels.size) + 1, VOID, np.uint8)
@@ -74,14 +74,18 @@ def _read_clean(path: Path, photo: Photo) -> tuple[np.ndarray, Boxes]:
         for segment in np.unique(segments)
         if lookup[segment] in objects
     ]
-    return lookup[segments], Boxes.from_rows(rows)
+    return Annotation(lookup[segments], Boxes.from_rows(rows), instances=segments)
 
 
 def _annotate(use_clean: bool, entry: Entry, photo: Photo) -> Annotation:
     path = entry.files["mask"]
     if use_clean:
-        return Annotation(*_read_clean(path, photo))
+        return _read_clean(path, photo)
     mask = Legend(CLASSES, by_colour=_BY_COLOUR).read(path, photo).mask
     if "objects" in entry.files:
-        return Annotation(mask, _read_clean(entry.files["objects"], photo)[1])
+        clean = _read_clean(entry.files["objects"], photo)
+        assert mask is not None and clean.instances is not None
+        # The original masks are coarser, and what they add to an object is part of no other.
+        agrees = mask == clean.mask
+        return Annotation(mask, clean.boxes, instances=np.where(agrees, clean.instances, CROWD))
     return Annotation(mask)

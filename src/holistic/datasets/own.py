@@ -116,7 +116,7 @@ def _annotate(
     if isinstance(entry.inline, Drawing):
         own = painter(entry.inline, photo)
     elif "mask" in files:
-        own = legend.read(files["mask"], photo, frame)
+        own = voc.with_object_mask(legend.read(files["mask"], photo, frame), entry, photo, frame)
     if "objects" in files:
         own = replace(own, boxes=voc.read_objects(files["objects"], painter.position))
     if "depth" in files:
@@ -240,6 +240,7 @@ def _finished(
     meaning = _MaskMeaning(digest([repr(legend)]))
     entries = [replace(e, inline=meaning) if "mask" in e.files else e for e in entries]
     if masks:
+        entries = voc.with_own_object_masks(entries)
         entries, classes = voc.with_own_objects(entries, classes, survey, listing.notes)
     annotate = functools.partial(_annotate, legend, painter, options)
     return replace(

@@ -18,10 +18,12 @@ from holistic.datasets.files import (
     require_folder,
     some,
 )
+from holistic.datasets.frames import fit_to_photo
 from holistic.datasets.label_images import read_label_image
 from holistic.datasets.legend import Legend
 from holistic.datasets.looks import spread
-from holistic.datasets.masks import class_key, palette_colour
+from holistic.datasets.mask_values import numbered
+from holistic.datasets.masks import Shades, class_key, palette_colour
 from holistic.datasets.photos import Photo
 from holistic.datasets.survey import Survey
 from holistic.datasets.tools.drawings import flat
@@ -37,6 +39,7 @@ NAMES = (
 )
 # fmt: on
 CLASSES = [Category(i, name, palette_colour(i), i > 0, i == 0) for i, name in enumerate(NAMES)]
+_OBJECT_MASKS = "SegmentationObject"
 _POSITIONS = {name: position for position, name in enumerate(NAMES)}
 _LEGEND = Legend(CLASSES, {value: value for value in (*range(len(NAMES)), VOID)})
 
@@ -67,9 +70,11 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             "image": base / "JPEGImages" / f"{name}.jpg",
             "objects": base / "Annotations" / f"{name}.xml",
         }
-        entries.append(
-            Entry(name, files | ({} if split == "boxes" else {"mask": mask(name)}), split)
-        )
+        if split != "boxes":
+            files["mask"] = mask(name)
+            if (numbers := base / _OBJECT_MASKS / f"{name}.png").exists():
+                files["instances"] = numbers
+        entries.append(Entry(name, files, split))
     return Catalogue(entries, CLASSES, _annotate, caption="Boxes are VOC's own.")
 
 
@@ -98,7 +103,29 @@ def _annotate(entry: Entry, photo: Photo) -> Annotation:
     boxes = read_objects(entry.files["objects"], _POSITIONS)
     if (path := entry.files.get("mask")) is None:
         return Annotation(boxes=boxes)
-    return replace(_LEGEND.read(path, photo), boxes=boxes)
+    return with_object_mask(replace(_LEGEND.read(path, photo), boxes=boxes), entry, photo)
+
+
+def with_object_mask(
+    labels: Annotation, entry: Entry, photo: Photo, frame: str | None = None
+) -> Annotation:
+    """With the numbers of the entry's file in `SegmentationObject`, if it has one."""
+    if (path := entry.files.get("instances")) is None:
+        return labels
+    numbers = numbered(Shades.of(*read_label_image(path)))
+    return replace(labels, instances=fit_to_photo(numbers, photo, path, frame))
+
+
+def with_own_object_masks(entries: list[Entry]) -> list[Entry]:
+    """Tools that export in VOC's layout put them beside `SegmentationClass`."""
+
+    def completed(entry: Entry) -> Entry:
+        if not (mask := entry.files.get("mask")) or mask.parent.name != "SegmentationClass":
+            return entry
+        path = mask.parent.with_name(_OBJECT_MASKS) / mask.name
+        return replace(entry, files=entry.files | {"instances": path}) if path.exists() else entry
+
+    return list(map(completed, entries))
 
 
 def is_official(root: Path) -> bool:

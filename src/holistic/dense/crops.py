@@ -75,13 +75,18 @@ class Crops:
         step = (zoom if self._upright else vertical, horizontal)
         return view, Crop((down, across), (SIDE, SIDE), step)
 
+    def _truth(self, view: View, crop: Crop) -> np.ndarray:
+        assert view.truth is not None
+        truth = crop.of(view.truth, self._unknown)
+        return truth if view.interior is None else np.dstack([truth, crop.of(view.interior, VOID)])
+
     def draw(self, count: int, rng: np.random.Generator) -> tuple[Inputs, np.ndarray]:
-        """So many crops, and their truth (crops, height, width)."""
+        """So many crops, and their truth (crops, height, width), with any interior behind it."""
         views, crops = zip(*(self._one(rng) for _ in range(count)), strict=True)
         tints = rng.normal(0, _TINT, (count, 2, 1)) + rng.normal(0, _HUE, (count, 2, 3))
         tints[:, 0] = np.exp(tints[:, 0])
         inputs = self._reader.inputs(views, crops, tints)
-        truth = np.array([c.of(v.truth, self._unknown) for v, c in zip(views, crops, strict=True)])
+        truth = np.array(list(map(self._truth, views, crops, strict=True)))
         if grid := inputs.patches:
             kept = rng.random((count, 1, 1, grid.values.shape[3]), np.float32) >= self._dropout
             values = grid.values * (kept / np.float32(1 - self._dropout))

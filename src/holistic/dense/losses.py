@@ -1,11 +1,14 @@
-"""What the head learns: classes, or a positive quantity such as depth."""
+"""What the head learns: classes, the interior of objects, or a positive quantity such as depth."""
 
 from typing import Protocol
 
 import numpy as np
 
+from holistic.learners.linear import sigmoid
 from holistic.sample import VOID
 
+INTERIOR_LEVELS = 200
+"""The byte that stands for an interior of 1."""
 _MEMORY = 0.95
 """How much of the running sums of the Dice loss one step keeps."""
 _LEAST_AREA = 2e-3
@@ -73,6 +76,30 @@ class ClassLoss:
 
     def remember(self, sums: np.ndarray) -> None:
         self._sums = _MEMORY * self._sums + (1 - _MEMORY) * sums
+
+
+class ObjectLoss:
+    """A `ClassLoss`, and the cross-entropy of one more output with the objects' interior."""
+
+    unknown: float = VOID
+    dropout = ClassLoss.dropout
+    INTERIOR_WEIGHT = 2.0
+    _HIGHEST = 0.98
+    """The target stays under 1, so that the output keeps a slope to climb."""
+
+    def __init__(self, classes: int) -> None:
+        self.outputs = classes + 1
+        self._classes = ClassLoss(classes)
+
+    def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, interior = truth[..., 0], truth[..., 1]
+        gradient, sums = self._classes.gradient(outputs[:, :-1], labels)
+        errors = sigmoid(outputs[:, -1]) - interior * np.float32(self._HIGHEST / INTERIOR_LEVELS)
+        errors *= (interior != VOID) * np.float32(self.INTERIOR_WEIGHT / interior.size)
+        return np.concatenate([gradient, errors[:, None]], axis=1), sums
+
+    def remember(self, sums: np.ndarray) -> None:
+        self._classes.remember(sums)
 
 
 class LogLoss:

@@ -23,6 +23,9 @@ _GROWING = 0.7
 _ZOOMS = np.array([1, 1.4, 2])
 _LEAST_SHARE = 1e-4
 """A class with less of the pixels may be a slip of the brush."""
+_MANY_OBJECTS = 15
+_THIN_OBJECTS = 0.1
+"""Among so many objects of a class in a photo, the scale must keep all but this share."""
 _CELL_WIDTH = 8.0
 """Cells of 4 pixels and the segments on them keep nothing narrower."""
 
@@ -72,15 +75,33 @@ class Thinness:
     has_bands: bool
 
 
-def outline_sums(mask: np.ndarray) -> np.ndarray:
-    """Each class's area and the length of its border, (2, 255). Void makes no border."""
-    border = np.zeros(VOID + 1)
-    for first, second in ((mask[1:], mask[:-1]), (mask[:, 1:], mask[:, :-1])):
+def _areas_and_borders(labels: np.ndarray, count: int, void: int) -> np.ndarray:
+    border = np.zeros(count)
+    for first, second in ((labels[1:], labels[:-1]), (labels[:, 1:], labels[:, :-1])):
         differ = first != second
         pairs = np.array([first[differ], second[differ]])
-        border += np.bincount(pairs[:, (pairs != VOID).all(axis=0)].ravel(), minlength=VOID + 1)
-    area = sum(np.bincount(rows.ravel(), minlength=VOID + 1) for rows in np.array_split(mask, 32))
-    return np.array([area, border])[:, :VOID]
+        border += np.bincount(pairs[:, (pairs != void).all(axis=0)].ravel(), minlength=count)
+    area = sum(np.bincount(rows.ravel(), minlength=count) for rows in np.array_split(labels, 32))
+    return np.array([area, border])
+
+
+def outline_sums(mask: np.ndarray, instances: np.ndarray | None = None) -> np.ndarray:
+    """Each class's area and the length of its border, (2, 255). Void makes no border.
+
+    A class with many numbered `instances` gets the border that makes it as thin as its thin ones.
+    """
+    sums = _areas_and_borders(mask, VOID + 1, VOID)
+    if instances is not None and (count := int(instances.max()) + 1) > _MANY_OBJECTS:
+        numbers = np.where(mask == VOID, 0, instances.clip(0))
+        area, border = _areas_and_borders(numbers, count, -1)
+        label = np.full(count, VOID)
+        label[numbers] = mask
+        label[0] = VOID
+        for crowded in np.flatnonzero(np.bincount(label)[:VOID] >= _MANY_OBJECTS):
+            own = label == crowded
+            thin = np.quantile(border[own] / area[own], 1 - _THIN_OBJECTS)
+            sums[1, crowded] = max(sums[1, crowded], thin * sums[0, crowded])
+    return sums[:, :VOID]
 
 
 def _growth(sums: np.ndarray, sides: np.ndarray) -> float:

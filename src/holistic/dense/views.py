@@ -31,7 +31,7 @@ class Grid:
 class View:
     """A tile's RGB `image`, any measured `bands`, any `patches`, and any `guess` of the outputs.
 
-    For training it has the `truth` at each pixel.
+    For training it has the `truth` at each pixel, and the `interior` of any objects.
     """
 
     image: np.ndarray
@@ -39,6 +39,7 @@ class View:
     patches: Grid | None = None
     guess: Grid | None = None
     truth: np.ndarray | None = None
+    interior: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

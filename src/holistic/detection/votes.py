@@ -1,13 +1,15 @@
 """Boxes from patch features: each patch of an object votes for the sides of its box."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from holistic.boxes import area, extent, overlap, rescale
-from holistic.detection.detections import Detections, small_mask, suppress
+from holistic.detection.detections import Detections, small_mask, suppress, suppress_by_class
+from holistic.detection.embedding import fit_embedding
+from holistic.detection.object_classes import fit_object_classifier, reclassified
 from holistic.features.patches import Patches
 from holistic.features.scores import PixelScores
 from holistic.learners.network import Network, Schedule, fit_network, huber
@@ -61,15 +63,27 @@ def _inputs(patches: Patches) -> np.ndarray:
     return np.hstack([features, np.tile(layout, _LAYOUT_COPIES)])
 
 
+def _with_earlier(inputs: np.ndarray, patches: Patches) -> np.ndarray:
+    return np.hstack([inputs, patches.earlier.reshape(len(inputs), -1)])
+
+
 @dataclass(frozen=True)
 class BoxVoter:
-    """A `network` from a patch to the log distances of its box's sides, for some `objects`."""
+    """A `network` from a patch to the log distances of its box's sides, for some `objects`.
+
+    Others may give a patch's `embedding`, and be the `classifier` of whole objects.
+    """
 
     network: Network
     objects: np.ndarray
+    embedding: Network | None = None
+    classifier: Network | None = None
 
-    def __call__(self, patches: Patches, scores: PixelScores, shape: tuple[int, int]) -> Detections:
-        """Boxes in an image of `shape`, around connected regions of each object class.
+    def __call__(
+        self, patches: Patches, scores: PixelScores, shape: tuple[int, int]
+    ) -> tuple[Detections, np.ndarray | None]:
+        """Boxes in an image of `shape`, around connected regions of each object class; and
+        `Evidence.cues`.
 
         A region of n cells scores the mean of `probability * overlap of its box with the cell's
         vote`, times `1 - 1 / sqrt(n)` so that specks rank low.
@@ -78,8 +92,13 @@ class BoxVoter:
         probabilities = scores.probabilities
         cells = probabilities.shape[:2]
         seen = self.objects[probabilities.max(axis=(0, 1))[self.objects] > min(_LEVELS)]
-        distances = np.exp(self.network(_inputs(patches)).clip(_LEAST_LOG_DISTANCE, 0))
-        votes = rescale((_centres(grid, (1, 1)) + _OUTWARDS * distances).clip(0, 1), (1, 1), cells)
+        inputs = _inputs(patches)
+        distances = np.exp(self.network(inputs).clip(_LEAST_LOG_DISTANCE, 0))
+        shares = (_centres(grid, (1, 1)) + _OUTWARDS * distances).clip(0, 1)
+        votes, cues = rescale(shares, (1, 1), cells), None
+        if self.embedding:
+            embedded = self.embedding(_with_earlier(inputs, patches))
+            cues = np.hstack([shares, embedded]).reshape(*grid, -1).astype(np.float16)
         patch = resize_labels(np.arange(len(votes)).reshape(grid), cells)
         found = []
         for label in seen:
@@ -105,8 +124,17 @@ class BoxVoter:
                 _MARGIN_SCALE * score,
                 (255 * np.array(masks)).astype(np.uint8),
             )
-            found.append(boxes.take(suppress(corners, score, _MOST_A_CLASS, covered=1.0)))
-        return Detections.join(found)
+            kept = suppress(corners, score, _MOST_A_CLASS, covered=1.0)
+            boxes = boxes.take(kept)
+            if self.classifier:
+                under = [np.bincount(patch[pieces[k]], minlength=len(votes)) for k in kept]
+                pooled = np.array(under, np.float32) @ inputs[:, : patches.levels.shape[2]]
+                boxes = reclassified(boxes, pooled, self.classifier, self.objects)
+            found.append(boxes)
+        joined = Detections.join(found)
+        if self.classifier:  # A copy may repeat a box that its new class had already.
+            joined = joined.take(suppress_by_class(joined.corners, joined.label, joined.score))
+        return joined, cues
 
 
 def _pieces(probability: np.ndarray, votes: np.ndarray, patch: np.ndarray) -> Iterator[np.ndarray]:
@@ -134,46 +162,74 @@ def _pieces(probability: np.ndarray, votes: np.ndarray, patch: np.ndarray) -> It
             yield (sizes >= _LEAST_FRAGMENT * sizes.max())[component]
 
 
-def fit_box_voter(
-    samples: Sequence[Sample],
-    patches: Sequence[Patches],
-    objects: Sequence[int],
-    *,
-    steps: int,
-    seed: int,
-) -> BoxVoter:
-    """Learns from the patches of each box that show its class, and lie in no smaller box."""
-    inputs = [_inputs(patches[0])[:0].astype(np.float16)]
-    targets = [np.zeros((0, 4))]
-    most = min(
-        _PATCHES_AN_OBJECT, _MOST_PATCHES // (1 + sum(len(s.boxes.label) for s in samples)) + 1
-    )
-    for sample, image in zip(samples, patches, strict=True):
-        boxes = sample.boxes
-        grid = image.levels.shape
-        if not len(boxes.label):
-            continue
-        corners = rescale(boxes.corners, sample.shape, (1, 1))
-        features = _inputs(image)
-        shown = resize_labels(sample.mask, grid).ravel() if sample.mask_png else None
-        free = np.ones(len(features), bool)
-        rng = generator(seed, "votes", sample.id)
-        for index in np.argsort(area(corners), kind="stable"):
-            distances = (corners[index] - _centres(grid, (1, 1))) * _OUTWARDS
-            own = (
-                free & (distances > 0).all(axis=1) & (shown is None or shown == boxes.label[index])
+@dataclass(frozen=True)
+class Examples:
+    """Some of a photo's patches of objects: their `inputs`, the log `distances` to the sides of
+    their box, and the `number` and class `label` of their object.
+    """
+
+    inputs: np.ndarray
+    distances: np.ndarray
+    number: np.ndarray
+    label: np.ndarray
+
+
+def patches_an_object(samples: Sequence[Sample]) -> int:
+    objects = sum(len(sample.boxes.label) for sample in samples)
+    return min(_PATCHES_AN_OBJECT, _MOST_PATCHES // (1 + objects) + 1)
+
+
+def examples_of(
+    sample: Sample, patches: Patches, numbers: np.ndarray | None, most: int, seed: int
+) -> Examples:
+    """At `most` so many patches of each box that show its class, and lie in no smaller box.
+
+    With the `numbers` of the objects under the patches, only those of the box's own object count.
+    """
+    boxes, grid = sample.boxes, patches.levels.shape
+    corners = rescale(boxes.corners, sample.shape, (1, 1))
+    shown = resize_labels(sample.mask, grid).ravel() if sample.mask_png else None
+    centres, rng = _centres(grid, (1, 1)), generator(seed, "votes", sample.id)
+    owner, chosen = np.full(len(centres), -1), [np.zeros(0, np.int64)]
+    for index in np.argsort(area(corners), kind="stable"):
+        own = (owner < 0) & ((corners[index] - centres) * _OUTWARDS > 0).all(axis=1)
+        own &= shown is None or shown == boxes.label[index]
+        if numbers is not None and (own := own & (numbers > 0)).any():
+            inside, whole = (
+                np.bincount(numbers[k], minlength=numbers.max() + 1) for k in (own, numbers > 0)
             )
-            free &= ~own
-            rows = rng.permutation(np.flatnonzero(own))[:most]
-            inputs.append(features[rows].astype(np.float16))
-            targets.append(np.log(distances[rows] + _LEAST_DISTANCE))
-    wanted = np.vstack(targets).astype(np.float32)
-    schedule = Schedule(hidden=256, steps=steps, rate=2e-3, decay=1.0, dropout=0.1)
-    network = fit_network(
-        np.vstack(inputs),
-        4,
-        huber(wanted, HUBER_THRESHOLD),
-        schedule,
-        generator(seed, "votes"),
+            own &= numbers == (inside * inside / np.maximum(whole, 1)).argmax()
+        owner[own] = index
+        chosen.append(rng.permutation(np.flatnonzero(own))[:most])
+    rows = np.concatenate(chosen)
+    distances = (corners[owner[rows]] - centres[rows]) * _OUTWARDS
+    return Examples(
+        _with_earlier(_inputs(patches), patches)[rows].astype(np.float16),
+        np.log(distances + _LEAST_DISTANCE).astype(np.float32),
+        owner[rows],
+        boxes.label[owner[rows]],
     )
-    return BoxVoter(network, np.array(objects, np.int64))
+
+
+def fit_box_voter(
+    examples: Sequence[Examples], depth: int, objects: Sequence[int], *, steps: int, seed: int
+) -> BoxVoter:
+    """From each photo's `examples`, whose last `depth` inputs only the embedding reads."""
+    wanted = np.vstack([own.distances for own in examples])
+    schedule = Schedule(hidden=256, steps=steps, rate=2e-3, decay=1.0, dropout=0.1)
+    inputs, rng = np.vstack([own.inputs[:, :-depth] for own in examples]), generator(seed, "votes")
+    network = fit_network(inputs, 4, huber(wanted, HUBER_THRESHOLD), schedule, rng)
+    voter = BoxVoter(network, np.array(objects, np.int64))
+    if not (shown := [own for own in examples if len(own.number)]):
+        return voter
+    rows, numbers, labels = (
+        [getattr(own, n) for own in shown] for n in ("inputs", "number", "label")
+    )
+    embedding = fit_embedding(rows, numbers, labels, steps // 2 + 1, rng)
+    pooled, label = [], []
+    for own in shown:
+        distinct, first = np.unique(own.number, return_index=True)
+        pooled.append((distinct[:, None] == own.number) @ own.inputs[:, :depth].astype(np.float32))
+        label.append(own.label[first])
+    classifier = fit_object_classifier(np.vstack(pooled), np.concatenate(label), voter.objects, rng)
+    return replace(voter, embedding=embedding, classifier=classifier)

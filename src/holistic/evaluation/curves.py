@@ -127,6 +127,6 @@ def time_points(
 
 def learning_point(series: str, roles: Sequence[Role], outcomes: Sequence[Outcome]) -> Point:
     """The accuracy of a model that was trained on the photos that `roles` names."""
-    confusions = [np.asarray(outcome.confusion) for outcome in outcomes]
+    confusions = [np.asarray(outcome.confusion) for outcome in outcomes if outcome.method == "full"]
     photos = sum(role.part == "train" for role in roles)
     return "learning_curve", series, photos, *accuracies(confusions, VOID)

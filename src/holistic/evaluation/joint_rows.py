@@ -9,7 +9,7 @@ from holistic.joint.departures import DEPARTURES
 LADDER = (LITERAL, AS_WRITTEN, *(f"+{name}" for name in DEPARTURES[1:-1]), None)
 """The variant of `full` with each number of departures. The last gives the default."""
 _CRFS = ("x", "xyz", "xyzs", "xyzb", "full")
-_DETECTORS = ("detector", "detector_context", "rescorer")
+_DETECTORS = ("detector", "detector_context", "pieces", "pieces_scored", "rescorer")
 _METHODS = ("pixel", "pixel_pooled", *_DETECTORS, "classifier", "unary", *_CRFS, "best_possible")
 _BASELINES = {"segmentation": ("pixel", "x"), "detection": _DETECTORS, "scene": ("classifier",)}
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from holistic.evaluation.instances import mask_metrics
 from holistic.evaluation.joint_rows import LADDER, comparisons, family, row_order
 from holistic.evaluation.outcomes import BoxOutcome, Outcome, RowKey
 from holistic.evaluation.precision import average_precision, recall_at
@@ -119,6 +120,11 @@ def _detection_measures(
         if all(o.chosen for o in outcomes)
     }
     for row, outcomes in rows.items():
+        if all(o.masks for o in outcomes):
+            for metric, own in mask_metrics(
+                [o.masks for o in outcomes if o.masks], labels, weights
+            ):
+                yield _per_class("detection", row, metric, names, own)
         if not all(o.ranked for o in outcomes):
             continue
         ranked = _Ranking([o.ranked for o in outcomes if o.ranked], weights)

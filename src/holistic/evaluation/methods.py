@@ -10,6 +10,7 @@ from holistic.evaluation.outcomes import Outcome, RowKey, box_outcome, pixel_out
 from holistic.features.scores import PixelScores
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import Answer, JointModel
+from holistic.learners.linear import sigmoid
 from holistic.sample import Category, Sample, resize_labels
 from holistic.segments.regions import Regions
 
@@ -63,6 +64,12 @@ def detector_outcome(
     return replace(outcome, ranked=box_outcome(sample, boxes.corners, boxes.label, boxes.score))
 
 
+def without_crf(evidence: Evidence) -> tuple[np.ndarray, np.ndarray]:
+    """Each box's probability by the rescorer, and whether it is on: likely, and no duplicate."""
+    kept = suppress_by_class(evidence.corners, evidence.label, evidence.supported)
+    return kept * sigmoid(evidence.supported), kept & (evidence.supported > 0)
+
+
 def rescorer_outcome(sample: Sample, evidence: Evidence) -> Outcome:
     """The control: the CRF's candidates and their scores, with suppression in place of the CRF."""
     kept = suppress_by_class(evidence.corners, evidence.label, evidence.supported)
@@ -102,7 +109,6 @@ def baseline_outcomes(
     corners, label, context = evidence.corners[own], evidence.label[own], evidence.context[own]
     sure = np.argsort(-context, kind="stable")[: (context > _PASTED_LOGIT).sum()]
     yield detector_outcome(sample, classes, detections, sure if ablations else None)
-    yield rescorer_outcome(sample, evidence)
     yield Outcome(
         sample.id, "detector_context", ranked=box_outcome(sample, corners, label, context)
     )

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from holistic.boxes import match
+from holistic.evaluation.instances import MaskOutcome
 from holistic.probabilities import enlarge
 from holistic.sample import VOID, Sample
 from holistic.segments.pooling import count_pairs
@@ -48,7 +49,8 @@ class Outcome:
     `confusion` has rows of (true class, predicted class, pixels), at the photo's full size. `scene`
     is its answer for `true_scene`. `ranked` holds all boxes by the method's own score, and `chosen`
     those that it switched on, by the detector's score. `boundary` is as `confusion`, for the pixels
-    near the outlines of either; class 255 stands for one that is far from them.
+    near the outlines of either; class 255 stands for one that is far from them. `masks` is of
+    its instances.
     """
 
     id: str
@@ -60,6 +62,7 @@ class Outcome:
     ranked: BoxOutcome | None = None
     chosen: BoxOutcome | None = None
     boundary: np.ndarray | None = None
+    masks: MaskOutcome | None = None
 
 
 def _pair_rows(first: np.ndarray, second: np.ndarray, columns: int) -> np.ndarray:

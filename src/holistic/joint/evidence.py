@@ -25,7 +25,9 @@ class Evidence:
     For each segment: its share of the `area`, its `parent` super-segment and `unary` class
     log-probabilities. SVM scores for each class's `presence` and each `scene`. For each box: its
     `corners`, `label`, the detector's `score` and `margin`, and logits in `context` and `supported`
-    by the unaries. `variable` lists the boxes that enter the CRF; `masked` and `around` are theirs.
+    by the unaries. `variable` lists the boxes that enter the CRF; `masked`, `around` and `shape`
+    are theirs. Any `cues` are for the instance head: the box that each patch votes for, in shares
+    of the photo, and its embedding.
     """
 
     area: np.ndarray
@@ -42,6 +44,8 @@ class Evidence:
     variable: np.ndarray
     masked: np.ndarray
     around: np.ndarray
+    shape: np.ndarray
+    cues: np.ndarray | None = None
 
     @property
     def detected(self) -> np.ndarray:
@@ -92,6 +96,7 @@ def evidence_of(
         variable,
         candidates.footprints.masked[variable],
         candidates.footprints.around[variable],
+        boxes.shape[variable],
     )
 
 

@@ -125,7 +125,7 @@ def fit_logistic(inputs: np.ndarray, positive: np.ndarray, strength: float = 1.0
         return Linear(
             np.zeros((inputs.shape[1], 1), inputs.dtype), np.log([odds], dtype=inputs.dtype)
         )
-    model = LogisticRegression(C=strength, max_iter=500).fit(inputs, positive)
+    model = LogisticRegression(alpha=1 / strength, max_iter=500).fit(inputs, positive)
     return Linear(model.coef_.T.astype(inputs.dtype), model.intercept_.astype(inputs.dtype))
 
 

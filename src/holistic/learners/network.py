@@ -105,10 +105,12 @@ def fit_network(
     loss_gradient: LossGradient,
     schedule: Schedule,
     rng: np.random.Generator,
+    draw: Callable[[int], np.ndarray] | None = None,
 ) -> Network:
     """A network from `inputs` (rows, dimensions), which may be float16, to so many `outputs`.
 
     It learns on standardised inputs, starting from outputs of zero, and is returned for raw ones.
+    `draw` gives so many rows for a batch; without it they are drawn at random.
     """
     if not len(inputs):
         inputs = np.zeros((1, inputs.shape[1]), np.float32)
@@ -126,7 +128,7 @@ def fit_network(
     kept = rng.random((_MASK_BATCHES * _BATCH, widths[0])) < keep
     masks = kept.astype(np.float32) / (keep * spread)
     for step in track(range(schedule.steps)):
-        rows = rng.integers(len(inputs), size=_BATCH)
+        rows = draw(_BATCH) if draw else rng.integers(len(inputs), size=_BATCH)
         start = rng.integers((_MASK_BATCHES - 1) * _BATCH)
         batch = (inputs[rows] - mean) * masks[start : start + _BATCH]
         rate = schedule.rate * min((step + 1) / _WARM_UP_STEPS, 1 - step / schedule.steps)

@@ -7,10 +7,18 @@ import numpy as np
 
 from holistic.detection.detections import Detections
 from holistic.detection.rescoring import Rescorer
-from holistic.detection.votes import BoxVoter, fit_box_voter
+from holistic.detection.votes import (
+    BoxVoter,
+    Examples,
+    examples_of,
+    fit_box_voter,
+    patches_an_object,
+)
 from holistic.features.patches import Patches
 from holistic.folds import chosen, cross_fit
+from holistic.instances.truth import true_instances
 from holistic.learners.network import Network
+from holistic.parallel import thread_map
 from holistic.pipeline.stages import (
     Observation,
     OwnStages,
@@ -19,7 +27,7 @@ from holistic.pipeline.stages import (
     Training,
     for_every_fold,
 )
-from holistic.sample import object_positions
+from holistic.sample import object_positions, resize_labels
 from holistic.scenes.classifier import SceneClassifier, SceneFeatures
 from holistic.segments.hierarchy import Segmenter
 from holistic.unaries.patch_classifier import fit_patch_classifier, patch_scores
@@ -74,15 +82,23 @@ def _pool(_: None, photo: Observation) -> None:
 def _fit_detectors(training: Training) -> Sequence[BoxVoter | None]:
     if not (objects := object_positions(training.classes)):
         return for_every_fold(None)
-    photos = training.boxed
+    photos, settings = training.boxed, training.settings
+    most = patches_an_object(photos.samples)
+
+    def of_photo(index: int) -> Examples:
+        sample, patches, numbers = photos.samples[index], _patches(photos.observations[index]), None
+        if sample.instance_runs is not None:
+            whole = true_instances(sample, objects).numbers
+            numbers = resize_labels(whole, patches.levels.shape).ravel()
+        return examples_of(sample, patches, numbers, most, settings.seed)
+
+    examples = thread_map(of_photo, range(len(photos.samples)))
+    depth = _patches(photos.observations[0]).levels.shape[2]
 
     def fit(kept: np.ndarray) -> BoxVoter:
+        steps = settings.detection.steps
         return fit_box_voter(
-            chosen(photos.samples, kept),
-            list(map(_patches, chosen(photos.observations, kept))),
-            objects,
-            steps=training.settings.detection.steps,
-            seed=training.settings.seed,
+            chosen(examples, kept), depth, objects, steps=steps, seed=settings.seed
         )
 
     return cross_fit(fit, photos.fold)
@@ -90,7 +106,7 @@ def _fit_detectors(training: Training) -> Sequence[BoxVoter | None]:
 
 def _detect(detector: BoxVoter | None, photo: Observation) -> None:
     if detector:
-        photo.detections = detector(_patches(photo), photo.pixels, photo.shape)
+        photo.detections, photo.cues = detector(_patches(photo), photo.pixels, photo.shape)
 
 
 def _describe_scene(_: None, photo: Observation) -> None:

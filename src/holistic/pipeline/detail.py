@@ -1,4 +1,6 @@
-"""Training the dense head, and sampling the held-out pixels on which the CRF is weighed."""
+"""Training the dense head, and what learns from its held-out tiles: the CRF's weight and the
+instance head.
+"""
 
 import heapq
 import logging
@@ -8,16 +10,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from holistic import progress
-from holistic.dense.head import Pass, fit_head
-from holistic.dense.losses import ClassLoss
+from holistic.dense.head import fit_head
+from holistic.dense.losses import ClassLoss, ObjectLoss
 from holistic.dense.scale import Scale
 from holistic.dense.views import View
+from holistic.instance_map import Block
+from holistic.instances.grouper import Lesson, fit_grouper
+from holistic.instances.matching import Overlaps, true_areas
+from holistic.instances.truth import Instances, interior_of, true_instances
 from holistic.joint.shift import PixelSample, sample_pixels
+from holistic.learners.linear import sigmoid
 from holistic.parallel import tracked_map
-from holistic.pipeline.pixels import Dense, view_of
+from holistic.pipeline.feature_sets import FeatureSet
+from holistic.pipeline.objects import cues_of, fragments_of
+from holistic.pipeline.pixels import Dense, DenseOutputs, view_of
 from holistic.pipeline.stages import Observation, Training
 from holistic.pipeline.tiles import MOST_BYTES, Tile
-from holistic.sample import VOID
+from holistic.sample import VOID, object_positions
 from holistic.seeds import generator, stable_hash
 from holistic.unaries.unary import pooled_unary
 from holistic.windows import Shape, Window
@@ -32,35 +41,49 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class _Piece:
-    """A `window` of the `photo` at that position, at its `working` size."""
+    """A `window` of the `photo` at that position, at its `working` size, with any `objects`."""
 
     photo: int
     window: Window
     working: Shape
     layout: str | None
     view: View
+    objects: Block | None
 
     @property
     def size(self) -> int:
         view = self.view
-        arrays = (view.image, view.bands, view.truth, view.patches.levels if view.patches else None)
+        arrays = (
+            view.image,
+            view.bands,
+            view.truth,
+            view.interior,
+            view.patches.levels if view.patches else None,
+        )
         return sum(array.nbytes for array in arrays if array is not None)
 
 
-def _pieces(training: Training, tiles_of: Callable[[str], Sequence[Tile]]) -> list[_Piece]:
+def _pieces(
+    training: Training, tiles_of: Callable[[str], Sequence[Tile]], objects: Sequence[int]
+) -> list[_Piece]:
     """A weighted sample of the tiles that have labels, read a photo at a time."""
     photos, seed = training.masked, training.settings.seed
     rarity = 1 / np.maximum(training.labels.present.sum(axis=0), 1)
     kept, size = list[tuple[float, int, int, _Piece]](), 0
     for index, (sample, seen) in enumerate(zip(photos.samples, photos.observations, strict=True)):
         mask = sample.full_mask
+        numbers = true_instances(sample, objects).numbers if objects else None
         for number, tile in enumerate(tiles_of(sample.id) or [Tile.of_overview(sample.image)]):
             truth = tile.window.labels_from(mask, tile.working.shape)
             shown = np.bincount(truth.ravel(), minlength=VOID + 1)[: len(rarity)] > 0
             if not shown.any():
                 continue
             view = replace(view_of(tile, seen.description.patches, seen.pixels), truth=truth)
-            piece = _Piece(index, tile.window, tile.working.shape, tile.layout, view)
+            block = None
+            if numbers is not None:
+                own = tile.window.labels_from(numbers, tile.working.shape)
+                view, block = replace(view, interior=interior_of(own)), Block.of(tile.window, own)
+            piece = _Piece(index, tile.window, tile.working.shape, tile.layout, view, block)
             priority = -generator(seed, "tiles", sample.id, number).exponential() / (shown @ rarity)
             heapq.heappush(kept, (float(priority), index, number, piece))
             size += piece.size
@@ -93,11 +116,35 @@ def _cell_samples(training: Training) -> dict[int, PixelSample]:
     return dict(zip(chosen, tracked_map(one, chosen), strict=True))
 
 
+def _lesson(
+    piece: _Piece, outputs: np.ndarray, seen: Observation, objects: Sequence[int], scale: Scale
+) -> Lesson:
+    """Many small things are too fine for the overview, so only a fitted frame has its cues."""
+    assert piece.objects and piece.view.truth is not None
+    whole = Window.whole(shape := piece.window.shape)
+    found = DenseOutputs.empty(len(outputs) - 1, shape, shape, has_interior=True)
+    found.add(whole, outputs)
+    fragments = fragments_of(found.classes, found.interior, objects)
+    cues = None
+    if scale.side and seen.evidence.cues is not None:
+        probability = sigmoid(seen.evidence.supported)
+        cues = cues_of(seen.evidence, probability, seen.shape, piece.working, piece.window)
+    numbers = piece.objects.numbers(piece.window)
+    label = np.zeros(max(numbers.max(), 0), np.int64)
+    label[numbers[numbers > 0] - 1] = piece.view.truth[numbers > 0]
+    overlaps = Overlaps.of(fragments.picture(), numbers)
+    return Lesson(fragments, cues, overlaps, label, true_areas(Instances(numbers, label)))
+
+
 def fit_dense(
-    training: Training, tiles_of: Callable[[str], Sequence[Tile]], scale: Scale | None, run: Pass
+    training: Training,
+    tiles_of: Callable[[str], Sequence[Tile]],
+    scale: Scale | None,
+    features: FeatureSet,
 ) -> tuple[Dense | None, dict[int, PixelSample]]:
     """The head, unless it has no `scale`, and held-out pixels by the position of their photo."""
-    if scale is None or not (pieces := _pieces(training, tiles_of)):
+    objects = object_positions(training.classes) if features.separates_objects else []
+    if scale is None or not (pieces := _pieces(training, tiles_of, objects)):
         return None, _cell_samples(training)
     photos, settings = training.masked, training.settings
     folds = photos.fold[[piece.photo for piece in pieces]]
@@ -107,26 +154,30 @@ def fit_dense(
         head, earlier = fit_head(
             [piece.view for piece in pieces],
             held_out,
-            ClassLoss(len(training.classes)),
+            (ObjectLoss if objects else ClassLoss)(len(training.classes)),
             steps=settings.detail.steps,
             upright=scale.factor is None,
             seed=settings.seed,
-            run=run,
+            run=features.head_pass(),
         )
     held = [pieces[index] for index in np.flatnonzero(held_out)[:_MOST_SAMPLED]]
 
-    def one(piece: _Piece) -> PixelSample:
+    def one(piece: _Piece) -> tuple[PixelSample, Lesson | None]:
         seen = photos.observations[piece.photo]
         assert piece.view.truth is not None
         segment = piece.window.labels_from(seen.regions.segment, piece.working)
         rng = generator(settings.seed, "pixels", photos.samples[piece.photo].id, piece.window)
         where = piece.view.truth, segment, _pooled(seen)
-        return sample_pixels(earlier(piece.view), *where, _density(len(held)), rng)
+        outputs = earlier(piece.view)
+        pixels = sample_pixels(outputs[: len(training.classes)], *where, _density(len(held)), rng)
+        return pixels, _lesson(piece, outputs, seen, objects, scale) if objects else None
 
+    judged = tracked_map(one, held)
+    grouper = fit_grouper([lesson for _, lesson in judged if lesson], settings.seed)
     parts: dict[int, list[PixelSample]] = {}
-    for piece, sample in zip(held, tracked_map(one, held), strict=True):
+    for piece, (sample, _) in zip(held, judged, strict=True):
         parts.setdefault(piece.photo, []).append(sample)
     layouts = {piece.layout for piece in pieces}
     longest = max(max(piece.working) for piece in pieces)
-    dense = Dense(head, scale, longest, layouts.pop() if len(layouts) == 1 else None)
+    dense = Dense(head, scale, longest, layouts.pop() if len(layouts) == 1 else None, grouper)
     return dense, {photo: PixelSample.join(own) for photo, own in parts.items()}

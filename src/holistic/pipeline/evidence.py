@@ -80,7 +80,7 @@ def _fit_rescorers(training: Training) -> list[Rescorer]:
 
 
 def _gather(rescorer: Rescorer, photo: Observation) -> None:
-    photo.evidence = gather_evidence(
+    evidence = gather_evidence(
         photo.regions,
         photo.unary,
         photo.presence_scores,
@@ -88,6 +88,7 @@ def _gather(rescorer: Rescorer, photo: Observation) -> None:
         photo.detections,
         rescorer,
     )
+    photo.evidence = replace(evidence, cues=photo.cues)
 
 
 def stages_of(features: FeatureSet | type[FeatureSet]) -> list[Stage]:
@@ -194,7 +195,7 @@ def fit_evidence(
         if stage.name:
             fitted[stage.name] = models[ALL]
     with progress.step(dense_effort / effort, "dense head" if scale else "held-out pixels"):
-        dense, pixels = fit_dense(training, photos.tiles, scale, features.head_pass())
+        dense, pixels = fit_dense(training, photos.tiles, scale, features)
     observations = {name: seen[name] for name in masked}
     record = features.stages().models(**fitted)
     return FittedEvidence(record, dense, observations, _training_set(training, pixels))

@@ -55,7 +55,7 @@ class FeatureSet(Protocol):
     `defaults` replace the general ones. `backbone` is None unless the set `has_backbone`, and
     `backbone_side` is its input's size. With `counts_objects`, the event module uses detectors.
     Unless it is `always_dense`, it gets a dense head only for thin labels or deep bands, and
-    none for depth and saliency.
+    none for depth and saliency. If it `separates_objects`, that head also learns instances.
     `code` names the module that each method imports, for the recipes of the jobs that call it.
     """
 
@@ -68,6 +68,7 @@ class FeatureSet(Protocol):
     has_backbone: ClassVar[bool]
     counts_objects: ClassVar[bool]
     always_dense: ClassVar[bool]
+    separates_objects: ClassVar[bool]
     backbone: BackboneFiles | None
     backbone_side: int | None
 
@@ -126,6 +127,7 @@ class Classic:
     has_backbone: ClassVar = False
     counts_objects: ClassVar = True
     always_dense: ClassVar = False
+    separates_objects: ClassVar = False
 
     def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
         self.backbone: BackboneFiles | None = None
@@ -201,6 +203,7 @@ class Deep:
     has_backbone: ClassVar = True
     counts_objects: ClassVar = False
     always_dense: ClassVar = True
+    separates_objects: ClassVar = True
 
     def __init__(self, backbone: BackboneFiles | None, backbone_side: int | None) -> None:
         self.backbone = backbone

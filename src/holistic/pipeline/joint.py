@@ -1,22 +1,26 @@
 """A trained joint model: what is saved of it, and its answer for a photo."""
 
+import itertools
+import math
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from holistic.boxes import rescale
-from holistic.datasets.photos import Photo, PhotoSource, name_of, open_picture
+from holistic.datasets.photos import MAX_PIXELS, Photo, PhotoSource, name_of, open_picture
 from holistic.errors import InputError
+from holistic.instance_map import Extents, InstanceMap
 from holistic.joint.model import JointModel
 from holistic.pipeline.evidence import observe
 from holistic.pipeline.feature_sets import FeatureSet
+from holistic.pipeline.objects import ObjectFinder, RankedBoxes
 from holistic.pipeline.pixels import Dense, Tiling, decode
 from holistic.pipeline.tiles import Cutter
-from holistic.prediction import Box, Prediction
-from holistic.sample import Category
+from holistic.prediction import Box, Instance, Prediction
+from holistic.sample import Category, object_positions
 
 
 @dataclass(frozen=True)
@@ -73,25 +77,47 @@ class JointPipeline:
         yield Tiling.of([], photo.image)
 
     def __call__(self, photo: Photo, source: PhotoSource) -> Prediction:
-        """The `labels` are left in `pixels`, since a huge picture's may not be needed whole."""
-        image = photo.image
-        seen = observe(self.features, self.models, image, *self.features.describe([image]))
+        """A huge picture's `labels` are left in `pixels`, since they may not be needed whole."""
+        seen = observe(
+            self.features, self.models, photo.image, *self.features.describe([photo.image])
+        )
         with self._tiling(photo, source) as tiling:
-            pixels, answer = decode(self.joint, self.dense, seen.overview(photo.shape), tiling)
+            outputs, answer = decode(self.joint, self.dense, seen.overview(photo.shape), tiling)
         names = [category.name for category in self.classes]
-        corners = rescale(seen.evidence.corners, image.shape, photo.shape).tolist()
-        order = np.argsort(-answer.box_probability, kind="stable")
-        boxes = [
-            Box(names[seen.evidence.label[row]], float(answer.box_probability[row]), *corners[row])
-            for row in order
-        ]
         scenes = self.joint.table.scenes if answer.scene else []
-        return Prediction(
-            pixels=pixels,
+        found = Prediction(
+            pixels=outputs.classes,
             classes={category.index: category.name for category in self.classes},
-            boxes=[box for box, on in zip(boxes, answer.on[order], strict=True) if on],
-            candidates=boxes,
             presence=dict(zip(names, answer.presence_probability.tolist(), strict=True)),
             scene=answer.scene,
             scenes=dict(zip(scenes, answer.scene_probability.tolist(), strict=True)),
+        )
+        is_huge = math.prod(photo.shape) > MAX_PIXELS
+        if not (objects := object_positions(self.classes)):
+            return found if is_huge else found.whole()
+        boxes = answer.box_probability, answer.on
+        finder = ObjectFinder(self.dense, outputs, objects, seen.overview(photo.shape), *boxes)
+        found = replace(found, instance_map=(instances := finder.instances()))
+        found, extents = (found, None) if is_huge else found.with_pictures()
+        extents = extents or instances.extents(outputs.classes)
+        return self._with_objects(found, instances, extents, finder.boxes(instances, extents))
+
+    def _with_objects(
+        self, found: Prediction, instances: InstanceMap, extents: Extents, ranked: RankedBoxes
+    ) -> Prediction:
+        names = [category.name for category in self.classes]
+        rows = zip(ranked.label, ranked.probability.tolist(), ranked.corners.tolist(), strict=True)
+        candidates = [Box(names[label], chance, *corners) for label, chance, corners in rows]
+        objects = []
+        for row in np.flatnonzero(extents.areas[: instances.accepted]).tolist():
+            name, chance = names[instances.label[row]], float(instances.probability[row])
+            box = Box(name, chance, *extents.corners[row].tolist())
+            objects.append(Instance(**vars(box), number=row + 1, area=int(extents.areas[row])))
+        counts = Counter(each.name for each in objects)
+        return replace(
+            found,
+            boxes=list(itertools.compress(candidates, ranked.on)),
+            candidates=candidates,
+            objects=objects,
+            counts={c.name: counts[c.name] for c in self.classes if c.is_object},
         )

@@ -119,4 +119,4 @@ class Model:
         return thread_map(self._predict_one, photos)
 
     def _predict_one(self, source: PhotoSource) -> Prediction:
-        return self.pipeline(self.read(source), source).with_labels()[0]
+        return self.pipeline(self.read(source), source).whole()

@@ -12,6 +12,7 @@ from holistic.dense.scale import Scale
 from holistic.dense.views import Grid, View
 from holistic.features.patches import Patches
 from holistic.features.scores import STEP, PixelScores
+from holistic.instances.grouper import Grouper
 from holistic.joint.evidence import Evidence
 from holistic.joint.model import Answer, JointModel
 from holistic.joint.refinement import refine
@@ -30,13 +31,39 @@ _MOSAIC = 2
 class Dense:
     """A dense `head` and its `scale`. Its training photos were at most so `longest` at that scale.
 
-    If they all had the same bands beyond RGB bytes, it needs that `layout`.
+    If they all had the same bands beyond RGB bytes, it needs that `layout`. With a `grouper`,
+    the head's last output is the interior of objects.
     """
 
     head: DenseHead
     scale: Scale
     longest: int
     layout: str | None
+    grouper: Grouper | None = None
+
+
+@dataclass(frozen=True)
+class DenseOutputs:
+    """The probabilities of a photo's `classes`, and of lying in an object's `interior`.
+
+    In a picture that `is_mosaic`, the overview is not trusted.
+    """
+
+    classes: ProbabilityMap
+    interior: ProbabilityMap | None = None
+    is_mosaic: bool = False
+
+    @classmethod
+    def empty(
+        cls, classes: int, working: Shape, shape: Shape, has_interior: bool, is_mosaic: bool = False
+    ) -> DenseOutputs:
+        interior = ProbabilityMap(2, working, shape) if has_interior else None
+        return cls(ProbabilityMap(classes, working, shape), interior, is_mosaic)
+
+    def add(self, window: Window, outputs: np.ndarray, sharpness: float = 1.0) -> None:
+        self.classes.add(window, outputs[: self.classes.classes], sharpness)
+        if self.interior:
+            self.interior.add(window, np.array([np.zeros_like(outputs[-1]), outputs[-1]]))
 
 
 @dataclass(frozen=True)
@@ -90,20 +117,22 @@ def _probabilities(
     tiling: Tiling,
     offsets: np.ndarray | None = None,
     sharpness: float = 1.0,
-) -> ProbabilityMap:
-    found = ProbabilityMap(seen.pixels.negative_log.shape[2], tiling.working, seen.shape)
+) -> DenseOutputs:
+    classes = seen.pixels.negative_log.shape[2]
     is_mosaic = dense is not None and max(tiling.working) > _MOSAIC * dense.longest
+    has_interior = bool(dense and dense.grouper)
+    found = DenseOutputs.empty(classes, tiling.working, seen.shape, has_interior, is_mosaic)
 
     def add(read: Callable[[], Tile]) -> None:
         tile = read()
         if dense:
             logits = dense.head(view_of(tile, seen.patches, None if is_mosaic else seen.pixels))
         else:
-            logits = seen.pixels.log_probabilities(np.arange(found.classes), tile.window.shape)
+            logits = seen.pixels.log_probabilities(np.arange(classes), tile.window.shape)
         if offsets is not None and not is_mosaic:
             segment = tile.window.labels_from(seen.regions.segment, tiling.working)
             tables = np.pad(offsets, ((0, 256 - len(offsets)), (0, 0))).T.copy()
-            for plane, table in zip(logits, tables, strict=True):
+            for plane, table in zip(logits[:classes], tables, strict=True):
                 plane += cv2.LUT(segment, table)
         found.add(tile.window, logits, sharpness)
 
@@ -111,21 +140,22 @@ def _probabilities(
     return found
 
 
-def pixel_probabilities(dense: Dense | None, seen: Overview, tiling: Tiling) -> ProbabilityMap:
+def pixel_probabilities(dense: Dense | None, seen: Overview, tiling: Tiling) -> DenseOutputs:
     """The dense head's or, without one, those of the overview's cells."""
     return _probabilities(dense, seen, tiling)
 
 
 def decode(
     model: JointModel, dense: Dense | None, seen: Overview, tiling: Tiling
-) -> tuple[ProbabilityMap, Answer]:
+) -> tuple[DenseOutputs, Answer]:
     """The joint model's answer, and the pixels' probabilities given it."""
     answer = model.infer(seen.evidence)
     if not (shift := model.shift):
         labels = refine(
             seen.image, answer.segment[seen.regions.segment], seen.pixels, model.loyalty
         )
-        return ProbabilityMap.certain(labels, seen.evidence.unary.shape[1], seen.shape), answer
+        certain = ProbabilityMap.certain(labels, seen.evidence.unary.shape[1], seen.shape)
+        return DenseOutputs(certain), answer
     offsets = None
     if shift.belief:
         pooled = pooled_unary(seen.regions, seen.pixels).log_probabilities

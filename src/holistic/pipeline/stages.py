@@ -41,6 +41,7 @@ class Observation:
         self.description = description
         self.shape = (photo.shape[0], photo.shape[1])
         self.detections = Detections.join([])
+        self.cues: np.ndarray | None = None
         self.notes: dict[str, Any] = {}
         self.scratch: dict[str, Any] = {}
 

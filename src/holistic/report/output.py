@@ -23,10 +23,11 @@ from holistic.report.naming import name_photos
 from holistic.report.rasters import raster_of
 from holistic.store.fingerprint import checksum
 from holistic.store.ledger import LEDGER, Ledger
-from holistic.store.sheets import csv_text
+from holistic.store.sheets import csv_text, updated_sheet
 from holistic.store.streams import Spool, write_rows
 
 _CLASSES = "classes.csv"
+_COUNTS = "counts.csv"
 _LOCK = ".holistic-predictions.lock"
 _OBSTACLES_SHOWN = 10
 
@@ -71,7 +72,7 @@ class Output:
         self._check()
 
     def _files(self) -> Iterator[str]:
-        yield from [_CLASSES] if self._is_joint else []
+        yield from [_CLASSES, _COUNTS] if self._is_joint else []
         yield from (f"{table}.parquet" for table in self._tables)
         yield from (name for export in self._exports for name in export.shared_files)
         endings = predictions.JOINT_ENDINGS if self._is_joint else predictions.CASCADE_ENDINGS
@@ -110,7 +111,7 @@ class Output:
             return Answer(photo.name, predictions.save_cascade(writing, image, found), [])
         if not (ledger.folder / _CLASSES).exists():
             ledger.write_text(_CLASSES, [self._class_list])
-        found = predictions.save_pixels(writing, found, self._classes, self._rasters[path])
+        predictions.save_pixels(writing, found, self._classes, self._rasters[path])
         rows = predictions.save_joint(writing, image, found, self._classes)
         labels = PreLabels(photo.name, path, found, self._classes)
         entries = []
@@ -137,6 +138,9 @@ class Output:
             columns, about = {"image": pa.string(), **own}, predictions.ABOUT[table]
             with self._ledger.writing(name := f"{table}.parquet") as path:
                 write_rows(path, columns, about, rows, folder / name, self._done)
+        if self._is_joint:
+            rows = ({"image": a.name, **row} for a in self._answers() for row in a.rows["counts"])
+            self._ledger.write_text(_COUNTS, updated_sheet(folder / _COUNTS, rows, self._done))
         for position, export in enumerate(self._exports):
             entries = (answer.entries[position] for answer in self._answers())
             texts = export.shared_texts(entries, folder, self._done)

@@ -32,6 +32,11 @@ def _font() -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 12)
 
 
+@functools.lru_cache(maxsize=1024)
+def _length(text: str) -> float:
+    return _font().getlength(text)
+
+
 def palette(classes: Sequence[Category], by_index: bool = False) -> np.ndarray:
     """The classes' own colours, for 256 class positions or the user's indices."""
     colours = np.zeros((VOID + 1, 3), np.uint8)
@@ -41,11 +46,13 @@ def palette(classes: Sequence[Category], by_index: bool = False) -> np.ndarray:
     return colours
 
 
-def outlined(image: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def outlined(
+    image: np.ndarray, labels: np.ndarray, colour: Sequence[int] = (255, 255, 255)
+) -> np.ndarray:
     edges = (np.diff(labels, axis=0, append=labels[-1:]) != 0) | (
         np.diff(labels, axis=1, append=labels[:, -1:]) != 0
     )
-    return np.where(edges[..., None], np.uint8(255), image)
+    return np.where(edges[..., None], np.array(colour, np.uint8), image)
 
 
 def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -72,9 +79,11 @@ def caption_places(
     """
     places, names = np.zeros((0, 4)), list[str]()
     for (left, top, right, bottom), name in boxes:
-        size = np.array([_font().getlength(name) + 6, _CAPTION_HEIGHT])
+        if name in names and len(names) >= _MOST_CAPTIONS:
+            continue
+        size = np.array([_length(name) + 6, _CAPTION_HEIGHT])
         hides_much = size.prod() > _CAPTION_SHARE * (right - left) * (bottom - top)
-        if name in names and (hides_much or len(names) >= _MOST_CAPTIONS):
+        if name in names and hides_much:
             continue
         starts = np.array([(left, top), (left, top - size[1]), (left, bottom - size[1])])
         starts = np.minimum(starts, np.subtract(shape[1::-1], size)).clip(0)
@@ -85,10 +94,12 @@ def caption_places(
     return list(zip(places, names, strict=True))
 
 
-def boxed(image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]]) -> np.ndarray:
+def boxed(
+    image: np.ndarray, boxes: Iterable[tuple[Sequence[float], str]], framed: bool = True
+) -> np.ndarray:
     picture, listed = Image.fromarray(image), list(boxes)
     draw = ImageDraw.Draw(picture)
-    for (left, top, right, bottom), _ in listed:
+    for (left, top, right, bottom), _ in listed if framed else ():
         width = 1 if min(right - left, bottom - top) < _SMALL_BOX else 2
         corners = (left, top, max(right - 1, left), max(bottom - 1, top))
         draw.rectangle(corners, outline="yellow", width=width)
@@ -108,7 +119,7 @@ def captioned(image: np.ndarray, keys: Iterable[tuple[str, Sequence[int] | None]
     """The image over a strip of words, each after a swatch if it has a colour."""
     places, x, y = [], 4.0, 0
     for text, colour in keys:
-        width = _font().getlength(text) + (_LINE if colour is not None else 0) + 10
+        width = _length(text) + (_LINE if colour is not None else 0) + 10
         if x > 4 and x + width > image.shape[1] + 8:
             x, y = 4, y + _LINE
         places.append((x, y, text, colour))
@@ -128,13 +139,17 @@ def labelled(
     classes: Sequence[Category],
     boxes: Iterable[tuple[Sequence[float], str]] = (),
     title: str | None = None,
+    instances: np.ndarray | None = None,
 ) -> np.ndarray:
-    """An overlay of class positions, with boxes and a legend."""
+    """An overlay of class positions, with a legend, and boxes or else outlined `instances`."""
     colours, names = palette(classes), dict(enumerate(c.name for c in classes)) | {VOID: "void"}
     colours[: len(classes)] = distinct_colours(classes)
     shown = np.flatnonzero(np.bincount(resize_labels(labels, image.shape).ravel()))
     keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown.tolist())]
-    return captioned(boxed(tinted(image, labels, colours), boxes), keys)
+    picture = tinted(image, labels, colours)
+    if instances is not None:
+        picture = outlined(picture, instances, ImageColor.getrgb("yellow"))
+    return captioned(boxed(picture, boxes, framed=instances is None), keys)
 
 
 def heat_map(values: np.ndarray, low: float, high: float, shape: tuple[int, ...]) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,15 @@ import pyarrow as pa
 from holistic.boxes import rescale
 from holistic.prediction import Prediction
 from holistic.report.painting import captioned, heat_map, labelled, palette, save_picture, sheet
-from holistic.report.rasters import Raster, write_confidence, write_labels
+from holistic.report.rasters import Raster, write_confidence, write_instances, write_labels
 from holistic.sample import VOID, Category, resize_labels, to_png
 
 Rows = dict[str, list[dict[str, Any]]]
 Writing = Callable[[str], AbstractContextManager[Path]]
 """Given the ending of one of a photo's files, it yields the path to write that file to."""
 
-JOINT_ENDINGS = (".labels.png", ".confidence.png", ".overlay.jpg")
-RASTER_ENDINGS = (".labels.tif", ".confidence.tif")
+JOINT_ENDINGS = (".labels.png", ".confidence.png", ".instances.png", ".overlay.jpg")
+RASTER_ENDINGS = (".labels.tif", ".confidence.tif", ".instances.tif")
 CASCADE_ENDINGS = (".depth.tif", ".saliency.png", ".overlay.jpg")
 ENDINGS = JOINT_ENDINGS + RASTER_ENDINGS + CASCADE_ENDINGS
 
@@ -30,12 +29,19 @@ JOINT_TABLES = {
         "name": _TEXT,
         **dict.fromkeys(("probability", "left", "top", "right", "bottom"), _NUMBER),
     },
+    "objects": {
+        "number": pa.int64(),
+        "name": _TEXT,
+        "probability": _NUMBER,
+        **dict.fromkeys(("left", "top", "right", "bottom", "area"), pa.int64()),
+    },
     "presence": {"name": _TEXT, "probability": _NUMBER, "share": _NUMBER},
     "scenes": {"scene": _TEXT, "probability": _NUMBER, "chosen": pa.bool_()},
 }
 CASCADE_TABLES = {"labels": {"event": _TEXT, "scene": _TEXT}}
 ABOUT = {
     "boxes": "Objects in each `image`, with corners in pixels of the upright photo.",
+    "objects": "Each `image`'s instances: their `number` in its instances.png, box and `area`.",
     "presence": "The `probability` that a class is in the `image`, and its `share` of the pixels.",
     "scenes": "The `probability` of each `scene` type, and which one was `chosen`.",
     "labels": "The `event` and `scene` of each `image`.",
@@ -44,8 +50,8 @@ ABOUT = {
 
 def save_pixels(
     writing: Writing, found: Prediction, classes: Sequence[Category], raster: Raster | None
-) -> Prediction:
-    """Write a photo's labels and confidence. It then has its `labels`, unless it is huge."""
+) -> None:
+    """Write a photo's labels, confidence and instances. A huge one gets only TIFFs."""
     assert found.pixels
     colours = palette(classes, by_index=True)
     if raster:
@@ -54,22 +60,28 @@ def save_pixels(
         if found.pixels.is_calibrated:
             with writing(".confidence.tif") as path:
                 write_confidence(path, found.pixels, raster)
-        if raster.is_huge:
-            return found
-    found, confidence = found.with_labels()
-    assert found.labels is not None
+    is_many = found.instances is not None and found.instances.dtype != np.uint16
+    if found.instance_map and (raster or is_many):
+        with writing(".instances.tif") as path:
+            write_instances(path, found.pixels, found.instance_map, raster or Raster([], False))
+    if found.labels is None:
+        return
     with writing(".labels.png") as path:
         save_picture(path, found.labels, colours)
-    if confidence is not None:
-        with writing(".confidence.png") as path:
-            path.write_bytes(to_png(confidence))
-    return found
+    others = {
+        ".confidence.png": found.confidence_bytes,
+        ".instances.png": None if is_many else found.instances,
+    }
+    for ending, pixels in others.items():
+        if pixels is not None:
+            with writing(ending) as path:
+                path.write_bytes(to_png(pixels))
 
 
 def save_joint(
     writing: Writing, image: np.ndarray, found: Prediction, classes: Sequence[Category]
 ) -> Rows:
-    """Write a photo's overlay, and give its rows of `JOINT_TABLES`."""
+    """Write a photo's overlay, and give its rows of `JOINT_TABLES` and of the counts."""
     assert found.pixels
     if found.labels is None:
         small, _ = found.pixels.best((image.shape[0], image.shape[1]))
@@ -77,14 +89,22 @@ def save_joint(
         position = np.zeros(VOID + 1, np.uint8)
         position[[category.index for category in classes]] = range(len(classes))
         small = position[resize_labels(found.labels, image.shape)]
-    corners = np.reshape([(b.left, b.top, b.right, b.bottom) for b in found.boxes], (-1, 4))
+    corners = np.reshape([(b.left, b.top, b.right, b.bottom) for b in found.objects], (-1, 4))
     corners = rescale(corners, found.pixels.shape, image.shape)
-    boxes = zip(corners.tolist(), (box.name for box in found.boxes), strict=True)
+    boxes = zip(corners.tolist(), (each.name for each in found.objects), strict=True)
+    numbers = None
+    if instances := found.instance_map:
+        numbers = instances.only_accepted(instances.whole(small)[0])
     with writing(".overlay.jpg") as path:
-        save_picture(path, labelled(image, small, classes, boxes, found.scene))
+        save_picture(path, labelled(image, small, classes, boxes, found.scene, numbers))
+    totals = {"count": found.counts, "area": found.areas}
     shares = np.bincount(small.ravel(), minlength=len(classes)) / small.size
     return {
-        "boxes": [asdict(box) for box in found.boxes],
+        "boxes": [vars(box) for box in found.boxes],
+        "objects": [vars(each) for each in found.objects],
+        "counts": [
+            {f"{name}_{kind}": own[name] for name in found.counts for kind, own in totals.items()}
+        ],
         "presence": [
             {"name": name, "probability": probability, "share": share}
             for (name, probability), share in zip(found.presence.items(), shares, strict=True)

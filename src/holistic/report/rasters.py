@@ -1,6 +1,6 @@
-"""A picture's labels and confidence as tiled TIFFs, written a few tiles at a time."""
+"""A picture's labels, confidence and instances as tiled TIFFs, written a few tiles at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from holistic.datasets.photos import MAX_PIXELS, TIFF_SIGNATURES
+from holistic.instance_map import InstanceMap
 from holistic.parallel import thread_map
 from holistic.probabilities import ProbabilityMap
 from holistic.windows import Window, blocks
@@ -45,25 +46,26 @@ def raster_of(path: Path) -> Raster | None:
         return None
 
 
-def _tiles(pixels: ProbabilityMap, part: int, lookup: np.ndarray) -> Iterator[np.ndarray]:
-    def tile(window: Window) -> np.ndarray:
-        return lookup.take(pixels.best_in(window)[part])
-
-    windows = blocks(pixels.shape, (_TILE, _TILE))
+def _tiles(shape: tuple[int, int], tile: Callable[[Window], np.ndarray]) -> Iterator[np.ndarray]:
+    windows = blocks(shape, (_TILE, _TILE))
     for start in range(0, len(windows), _TILES_AT_ONCE):
         yield from thread_map(tile, windows[start : start + _TILES_AT_ONCE])
 
 
 def _write(
-    path: Path, tiles: Iterator[np.ndarray], shape: tuple[int, int], raster: Raster, **options: Any
+    path: Path,
+    tile: Callable[[Window], np.ndarray],
+    shape: tuple[int, int],
+    raster: Raster,
+    **options: Any,
 ) -> None:
     import tifffile
 
     tifffile.imwrite(
         path,
-        tiles,
+        _tiles(shape, tile),
         shape=shape,
-        dtype=np.uint8,
+        dtype=tile(Window(0, 0, 1, 1)).dtype,
         tile=(_TILE, _TILE),
         compression="zlib",
         compressionargs={"level": 1},
@@ -79,10 +81,18 @@ def write_labels(
 ) -> None:
     """`indices` gives the value for each class position, and `colours` (256, 3) its colour."""
     palette = colours.T.astype(np.uint16) * _BYTE_TO_16_BITS
-    tiles = _tiles(pixels, 0, indices)
-    _write(path, tiles, pixels.shape, raster, photometric="palette", colormap=palette)
+    options = {"photometric": "palette", "colormap": palette}
+    _write(path, lambda own: indices.take(pixels.best_in(own)[0]), pixels.shape, raster, **options)
 
 
 def write_confidence(path: Path, pixels: ProbabilityMap, raster: Raster) -> None:
-    tiles = _tiles(pixels, 1, np.arange(256, dtype=np.uint8))
-    _write(path, tiles, pixels.shape, raster, photometric="minisblack")
+    _write(path, lambda own: pixels.best_in(own)[1], pixels.shape, raster, photometric="minisblack")
+
+
+def write_instances(path: Path, pixels: ProbabilityMap, found: InstanceMap, raster: Raster) -> None:
+    def tile(window: Window) -> np.ndarray:
+        return found.only_accepted(
+            found.numbers_in(window, pixels.shape, pixels.best_in(window)[0])
+        )
+
+    _write(path, tile, pixels.shape, raster, photometric="minisblack")

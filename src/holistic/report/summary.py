@@ -71,6 +71,8 @@ def _headline(tables: Mapping[str, pd.DataFrame]) -> Iterator[str]:
     )
     others = {
         "Box AP": _overall(tables["detection"], "full", "ap"),
+        "Panoptic quality": _overall(tables["detection"], "full", "pq"),
+        "Count error": _overall(tables["detection"], "full", "count_error"),
         "Scene accuracy": _overall(tables["scene"], "full", "accuracy"),
     }
     if known := [f"{name} {value:.1f}." for name, value in others.items() if pd.notna(value)]:

@@ -23,7 +23,10 @@ _NOTES = {
     "detection": f"AP follows the {AP_RULE} rule at an overlap of 0.5. ap ranks all boxes by the "
     "method's own score; ap_paper ranks those it switches on by the detector's. Baselines' recall "
     "is at the full model's false positives per image (fppi). rescorer ranks the CRF's "
-    "candidates by the same scores, with non-maximum suppression and no CRF.",
+    "candidates by the same scores, with non-maximum suppression and no CRF. pq is panoptic "
+    "quality, mask_ap is COCO's AP of masks at an overlap of 0.5, and count_error is each photo's "
+    "miscount, summed, over the true count. pieces are the connected pieces of full's labels, and "
+    "pieces_scored those that the instance head accepts.",
     "scene": "The share of images whose scene type is right.",
     "cascade": "Depth is scored over valid points of the ground-truth grid, with no cap; delta1 is "
     "the share within a factor of 1.25. Saliency is scored at full size, and every image weighs "

@@ -15,7 +15,7 @@ from holistic.datasets.masks import class_key
 from holistic.datasets.photos import Photo, upright
 from holistic.datasets.tools.drawings import Drawing, Outline, Region, Size
 from holistic.errors import InputError
-from holistic.sample import VOID
+from holistic.sample import CROWD, VOID
 
 LINE_WIDTH = 10
 """LabelMe's own export paints lines this wide, and points as discs of this diameter."""
@@ -138,10 +138,11 @@ class Painter:
     line_width: int = LINE_WIDTH
     label_frame: str | None = None
 
-    def _painted(self, drawing: Drawing, frame: Size) -> tuple[np.ndarray, Boxes]:
+    def _painted(self, drawing: Drawing, frame: Size) -> tuple[np.ndarray, np.ndarray, Boxes]:
         stretched = drawing.frame if drawing.view == "stretched" else None
         scale = np.divide(frame, stretched or frame)[::-1]
         mask = np.full(frame, self.unpainted, np.uint8)
+        instances, numbers = np.zeros(frame, np.int32), dict[object, int]()
         # The area of the shape on top at each pixel, so that no region is kept for sorting.
         smallest = np.full(frame, mask.size, np.int32)
         layer, covered = None, list[tuple[slice, slice]]()
@@ -165,19 +166,22 @@ class Painter:
             np.copyto(smallest[where], area, where=on_top)
             # Inside a box without an outline, nobody said which pixels are the object.
             np.copyto(mask[where], VOID if outline.kind == "box" else label, where=on_top)
-            parts = objects.setdefault((label, outline.group) if outline.group else number, [])
+            key = (label, outline.group) if outline.group else number
+            own = CROWD if outline.crowd else numbers.setdefault(key, len(numbers) + 1)
+            np.copyto(instances[where], own, where=on_top)
+            parts = objects.setdefault(key, [])
             parts.append((region.left, region.top, right, bottom, label, outline.crowd))
         rows = [(*np.min(p, axis=0)[:2], *np.max(p, axis=0)[2:]) for p in objects.values()]
-        return mask, Boxes.from_rows(rows)
+        return mask, instances, Boxes.from_rows(rows)
 
     def __call__(self, drawing: Drawing, photo: Photo) -> Annotation:
-        """The mask and boxes, in the photo's upright frame."""
+        """The mask, instances and boxes, in the photo's upright frame."""
         frame = _frame(drawing, photo)
         with parsing(f"{drawing.source}, on {drawing.photo[0]}", "as a drawing"):
-            mask, boxes = self._painted(drawing, frame)
+            mask, instances, boxes = self._painted(drawing, frame)
         assumed = self.label_frame if drawing.view == "unknown" else "upright"
         if is_stored(mask, photo, f"{drawing.source}, on {drawing.photo[0]}", assumed):
             corners = _upright_corners(boxes.corners, frame, photo.orientation)
-            mask = upright(mask, photo.orientation)
+            mask, instances = (upright(own, photo.orientation) for own in (mask, instances))
             boxes = Boxes(corners, boxes.label, boxes.difficult)
-        return Annotation(mask, boxes if drawing.objects else None)
+        return Annotation(mask, boxes, instances=instances) if drawing.objects else Annotation(mask)

@@ -10,13 +10,13 @@ import numpy as np
 from pycocotools import mask as coco
 
 from holistic.report.exports.export import Export, PreLabels
-from holistic.report.exports.objects import Instance, objects_of
+from holistic.report.exports.objects import Blob, objects_of
 from holistic.store.streams import json_list
 
 Record = dict[str, Any]
 
 
-def _run_lengths(instance: Instance, shape: tuple[int, ...]) -> Record:
+def _run_lengths(instance: Blob, shape: tuple[int, ...]) -> Record:
     mask = np.zeros(shape, np.uint8, order="F")
     height, width = instance.pixels.shape
     mask[instance.top :, instance.left :][:height, :width] = instance.pixels
@@ -42,7 +42,7 @@ class Coco(Export):
 
     shared_files = ("coco.json",)
 
-    def _segmented(self, labels: PreLabels) -> Iterator[tuple[Instance, Any]]:
+    def _segmented(self, labels: PreLabels) -> Iterator[tuple[Blob, Any]]:
         for instance, pieces in labels.outlined:
             if any(piece.holes for piece in pieces):
                 yield instance, _run_lengths(instance, labels.shape)
@@ -102,6 +102,6 @@ class Coco(Export):
 class ExactCoco(Coco):
     """Run lengths for every object, which keep each pixel."""
 
-    def _segmented(self, labels: PreLabels) -> Iterator[tuple[Instance, Any]]:
+    def _segmented(self, labels: PreLabels) -> Iterator[tuple[Blob, Any]]:
         for instance in objects_of(labels.found, labels.classes):
             yield instance, _run_lengths(instance, labels.shape)

@@ -12,10 +12,10 @@ import numpy as np
 from holistic.report.colours import hex_colours
 from holistic.report.exports.export import Export, PreLabels
 from holistic.report.exports.markup import xml_safe, xml_text
-from holistic.report.exports.objects import Instance
+from holistic.report.exports.objects import Blob
 
 
-def _mask_fields(instance: Instance) -> dict[str, str]:
+def _mask_fields(instance: Blob) -> dict[str, str]:
     """Run lengths along the rows of the object's window, starting with pixels outside it."""
     flat = instance.pixels.ravel()
     changes = np.flatnonzero(np.diff(flat, prepend=False))

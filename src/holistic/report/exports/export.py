@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from holistic.prediction import Prediction
-from holistic.report.exports.objects import Instance, objects_of
+from holistic.report.exports.objects import Blob, objects_of
 from holistic.report.exports.outlines import Piece, outlines_of
 from holistic.report.exports.specks import without_specks
 from holistic.sample import Category
@@ -28,10 +28,12 @@ class PreLabels:
         return self.found.labels.shape
 
     @functools.cached_property
-    def outlined(self) -> list[tuple[Instance, list[Piece]]]:
+    def outlined(self) -> list[tuple[Blob, list[Piece]]]:
         """The objects without specks, each with the outlines of its pieces."""
         assert self.found.labels is not None
-        tidy = replace(self.found, labels=without_specks(self.found.labels))
+        assert self.found.instances is not None
+        labels, instances = without_specks(self.found.labels, self.found.instances)
+        tidy = replace(self.found, labels=labels, instances=instances)
         objects = objects_of(tidy, self.classes)
         return list(zip(objects, outlines_of(objects, self.shape), strict=True))
 

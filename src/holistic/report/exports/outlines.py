@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from pycocotools import mask as coco
 
-from holistic.report.exports.objects import Instance
+from holistic.report.exports.objects import Blob
 
 _WRONG_SHARE = 0.0065
 """Of a photo's pixels, the most that all its outlines together may gain or lose.
@@ -90,7 +90,7 @@ def _wrong_pixels(pieces: Sequence[Piece], truth: dict) -> int:
     return int(coco.area(drawn)) + int(coco.area(truth)) - 2 * int(shared)
 
 
-def outlines_of(objects: Sequence[Instance], shape: tuple[int, ...]) -> list[list[Piece]]:
+def outlines_of(objects: Sequence[Blob], shape: tuple[int, ...]) -> list[list[Piece]]:
     """Each object's pieces in a photo of this shape, as coarse as `_WRONG_SHARE` allows."""
     exact = [_traced(each.pixels) for each in objects]
     truths = [coco.encode(np.asfortranarray(each.pixels, np.uint8)) for each in objects]

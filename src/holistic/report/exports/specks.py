@@ -27,16 +27,17 @@ def _specks(labels: np.ndarray, label: int) -> list[tuple[int, int, np.ndarray, 
     return specks
 
 
-def without_specks(labels: np.ndarray) -> np.ndarray:
-    """A label image of bytes in which each speck has the commonest label around it."""
+def without_specks(labels: np.ndarray, instances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Both pictures, with each speck given the commonest label and instance around it."""
     present = np.flatnonzero(cv2.calcHist([labels], [0], None, [256], [0, 256]))
     specks = [speck for label in present.tolist() for speck in _specks(labels, label)]
-    tidy, allowed = labels.copy(), _CHANGED_SHARE * labels.size
+    tidy, numbers, allowed = labels.copy(), instances.copy(), _CHANGED_SHARE * labels.size
     for area, label, corners, pixels in sorted(specks, key=lambda speck: speck[0]):
         if (allowed := allowed - area) < 0:
             break
-        around = tidy[window(corners)]
-        ring = around[cv2.dilate(pixels.view(np.uint8), None).view(bool) & (around != label)]
-        if len(ring):
-            around[pixels] = np.bincount(ring).argmax()
-    return tidy
+        around, theirs = tidy[window(corners)], numbers[window(corners)]
+        ring = cv2.dilate(pixels.view(np.uint8), None).view(bool) & (around != label)
+        if ring.any():
+            around[pixels] = commonest = np.bincount(around[ring]).argmax()
+            theirs[pixels] = np.bincount(theirs[ring & (around == commonest)]).argmax()
+    return tidy, numbers
