@@ -12,6 +12,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 import commands
+import counting
 import crf
 import evidence
 import large
@@ -41,6 +42,7 @@ SLOW = {
     "overhead": workflows.overhead,
     "added": workflows.added_photos,
     "own": workflows.own_sets,
+    "counts": counting.cells,
     "unet": unet.curves,
     "mosaics": large.mosaics,
     "gigapixel": large.gigapixel,

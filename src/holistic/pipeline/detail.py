@@ -20,7 +20,7 @@ from holistic.instances.matching import Overlaps, true_areas
 from holistic.instances.truth import Instances, interior_of, true_instances
 from holistic.joint.shift import PixelSample, sample_pixels
 from holistic.learners.linear import sigmoid
-from holistic.parallel import tracked_map
+from holistic.parallel import thread_map, tracked_map
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.objects import cues_of, fragments_of
 from holistic.pipeline.pixels import Dense, DenseOutputs, view_of
@@ -35,6 +35,9 @@ _MOST_SAMPLED = 400
 _DENSITY = (150, 0.5, 8)
 """The first over the number of sampled tiles, kept between the other two."""
 _TRAINING_SHARE = 0.9
+_ENOUGH_OBJECTS = 300
+_MOST_EXTRA_LESSONS = 30
+"""If the held-out tiles have fewer objects, the instance head also learns from some others."""
 
 log = logging.getLogger(__name__)
 
@@ -173,7 +176,13 @@ def fit_dense(
         return pixels, _lesson(piece, outputs, seen, objects, scale) if objects else None
 
     judged = tracked_map(one, held)
-    grouper = fit_grouper([lesson for _, lesson in judged if lesson], settings.seed)
+    lessons, grouper = [lesson for _, lesson in judged if lesson], None
+    if lessons:
+        count = sum(np.count_nonzero(lesson.area) for lesson in lessons)
+        more = min(_MOST_EXTRA_LESSONS, int(len(lessons) * (_ENOUGH_OBJECTS / max(count, 1) - 1)))
+        others = generator(settings.seed, "lessons").permutation(np.flatnonzero(~held_out))
+        extra = thread_map(one, [pieces[index] for index in others[: max(more, 0)]])
+        grouper = fit_grouper(lessons + [lesson for _, lesson in extra if lesson], settings.seed)
     parts: dict[int, list[PixelSample]] = {}
     for piece, (sample, _) in zip(held, judged, strict=True):
         parts.setdefault(piece.photo, []).append(sample)
