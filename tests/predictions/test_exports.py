@@ -53,7 +53,7 @@ def drawn():
     instances = np.where(labels == 1, 1 + (np.arange(400) >= 85), 0).astype(np.uint16)
     instances[:90][labels[:90] == 4] = 3
     objects = [
-        Instance(name, chance, *extent(instances == k), k, (instances == k).sum())
+        Instance(name, chance, *extent(instances == k), k, int((instances == k).sum()))
         for k, name, chance in [(1, EWE, 0.9), (2, EWE, 0.8), (3, NO, 0.7)]
     ]
     classes = {category.index: category.name for category in CLASSES}
