@@ -20,7 +20,8 @@ FOLDS = (*range(INNER_FOLDS), ALL)
 class Role:
     """What one split does with an image.
 
-    `part` is train, test, or boxes (trains detectors only). `fold` is its inner fold, or -1.
+    `part` is train, test, unlabelled, or boxes (trains detectors only).
+    `fold` is its inner fold, or -1.
     """
 
     part: str

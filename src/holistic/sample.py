@@ -43,6 +43,8 @@ class Sample:
     `scene` and `event` are names. `depth` is in metres on the data set's own grid, 0 if unknown.
     `layout` names the photo's bands, if RGB bytes do not show all that they hold.
     `instance_runs` holds any objects' numbers at the photo's size, row by row, and their lengths.
+    If it `is_partial`, its mask has only clicks or scribbles, if any, and a class that it lacks may
+    still be there. `points` has rows of x, y and class, and `tags` the classes said to be there.
     """
 
     id: str
@@ -60,6 +62,9 @@ class Sample:
     depth: np.ndarray | None = None
     layout: str | None = None
     instance_runs: np.ndarray | None = None
+    is_partial: bool = False
+    points: np.ndarray | None = None
+    tags: list[int] | None = None
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -193,6 +193,10 @@ class SplitSettings(Section):
 class EvidenceSettings(SplitSettings):
     """What the models under the CRF are fitted with."""
 
+    unlabelled: Whole = setting(0, "the most unlabelled photos to learn from", ge=0, le=2000)
+    teach_by_crf: bool = setting(
+        True, "whether the CRF's beliefs improve the guesses for weak labels"
+    )
     unaries: UnarySettings = section(UnarySettings)
     detail: DetailSettings = section(DetailSettings)
     segments: SegmentSettings = section(SegmentSettings)

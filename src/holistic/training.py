@@ -52,7 +52,9 @@ def train_folder(folder: str | os.PathLike[str], given: Mapping[str, Any]) -> Mo
     split = model_split(project.splits(_NAME, kind.name))
     kind.require()
     with limited_libraries():
-        samples, checks = read_photos(catalogue, project.used_entries(_NAME), settings.side)
+        samples, checks = read_photos(
+            catalogue, project.read_entries(_NAME, kind.name), settings.side
+        )
         roles = assign_roles(str(folder), catalogue, checks, split, settings)
         backbone = find_backbone(*config.backbone_source) if kind.has_backbone else None
         features = kind(backbone, config.backbone_side)

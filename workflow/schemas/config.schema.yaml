@@ -272,6 +272,16 @@ $defs:
         default: null
         description: its folder; by default `<data_dir>/<name>`
         title: Path
+      points:
+        anyOf:
+        - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
+        - {type: 'null'}
+        default: null
+        description: a CSV file of clicks
+        title: Points
       prefer:
         anyOf:
         - items: {minLength: 1, type: string}
@@ -329,6 +339,16 @@ $defs:
         default: null
         description: a CSV file of splits, folds or groups
         title: Splits
+      tags:
+        anyOf:
+        - {minLength: 1, type: string}
+        - items: {minLength: 1, type: string}
+          minItems: 1
+          type: array
+        - {type: 'null'}
+        default: null
+        description: a CSV file of the classes in each photo
+        title: Tags
       test_on:
         anyOf:
         - enum: [test, val]
@@ -466,7 +486,9 @@ $defs:
             type: array
         title: Sweep
         type: object
+      teach_by_crf: {default: true, description: whether the CRF's beliefs improve the guesses for weak labels, title: Teach By Crf, type: boolean}
       unaries: {$ref: '#/$defs/UnarySettings'}
+      unlabelled: {default: 0, description: the most unlabelled photos to learn from, maximum: 2000, minimum: 0, title: Unlabelled, type: integer}
     title: Settings
     type: object
   Source:
@@ -579,6 +601,8 @@ properties:
         type: array
     title: Sweep
     type: object
+  teach_by_crf: {default: true, description: whether the CRF's beliefs improve the guesses for weak labels, title: Teach By Crf, type: boolean}
   unaries: {$ref: '#/$defs/UnarySettings'}
+  unlabelled: {default: 0, description: the most unlabelled photos to learn from, maximum: 2000, minimum: 0, title: Unlabelled, type: integer}
 title: Config
 type: object

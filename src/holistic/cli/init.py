@@ -55,6 +55,18 @@ def _unreadable(catalogue: Catalogue, side: int) -> list[str]:
     return list(filter(None, thread_map(problem, entries)))
 
 
+def _report_kinds(catalogue: Catalogue, checks: dict[str, Check]) -> None:
+    masked = [e for e in catalogue.entries if e.has("mask") and not e.stands_in]
+    scribbled = sum(checks[entry.id].is_partial for entry in masked)
+    counts = {"masks": len(masked) - scribbled, "scribbles": scribbled}
+    for name, kind in (("clicks", "points"), ("boxes", "boxes"), ("tags", "tags")):
+        counts[name] = sum(entry.has(kind) for entry in catalogue.entries)
+    counts["no label"] = len(catalogue.unlabelled)
+    print("Photos with:", ", ".join(f"{kind} {count}" for kind, count in counts.items() if count))
+    if any(entry.stands_in for entry in catalogue.entries):
+        print("Where there are too few masks, held-out clicks and boxes are scored.")
+
+
 def _report(catalogue: Catalogue, checks: dict[str, Check]) -> None:
     if catalogue.classes:
         pixels = np.array([check.pixels for check in checks.values() if check.pixels is not None])
@@ -63,6 +75,7 @@ def _report(catalogue: Catalogue, checks: dict[str, Check]) -> None:
         print(f"{'  class':<{width}}images  pixels")
         for name, column in zip([*names, "    ignored"], pixels.T, strict=True):
             print(f"{name:<{width}}{(column > 0).sum():>6} {column.sum() / pixels.sum():>7.1%}")
+        _report_kinds(catalogue, checks)
     if scenes := Counter(entry.scene for entry in catalogue.entries if entry.scene):
         print("Scenes:", ", ".join(f"{name} {count}" for name, count in sorted(scenes.items())))
     for note in catalogue.notes:
@@ -85,9 +98,7 @@ def _report_scale(project: Project, name: str, features: str) -> None:
 
 
 def _draw(catalogue: Catalogue, path: Path) -> None:
-    masked = sorted(
-        (e for e in catalogue.entries if e.has("mask")), key=lambda e: stable_hash(e.id)
-    )
+    masked = sorted((e for e in catalogue.entries if e.is_placed), key=lambda e: stable_hash(e.id))
     classes = catalogue.classes
     pictures = [
         labelled(
@@ -176,7 +187,7 @@ def add_dataset(folder: Path, name: str, unpainted: str | None, layout: str | No
     if entry["format"] in OMIT_EMPTY and not assumes_negatives(catalogue.entries):
         entry["empty"] = "marked"  # So that photos that wait for labels never turn into negatives.
     add_to_config(USER_CONFIG, name, entry, features if choose else None)
-    reason = ", since the deep extra is installed" if choose else ""
+    reason = ", since their libraries are installed" if choose else ""
     print(f"Added to {USER_CONFIG}, with {features} features{reason}.")
     print(
         "Next: holistic run" if catalogue.classes else "It has no masks; name it under `cascades`."

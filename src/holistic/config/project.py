@@ -12,7 +12,7 @@ from holistic.config.scales import measured_thinness, scale_of
 from holistic.config.schema import Config, checked
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.listing import open_dataset
-from holistic.datasets.shards import scored_splits, shard_entries, used_entries
+from holistic.datasets.shards import scored_splits, shard_entries, unlabelled_entries, used_entries
 from holistic.dense.scale import Scale, Thinness
 from holistic.errors import InputError, refuse
 from holistic.pipeline.feature_sets import FEATURE_SETS
@@ -21,7 +21,7 @@ from holistic.store.fingerprint import WORKFLOW
 
 TASKS = ("event", "depth", "scene", "saliency")
 _SHAPE_NO_RESULT = {"shard_size", "learning_curve", "sweep", "rows", "ablations"}
-_JOINT_ONLY = {"crf", "segments", "scenes", "unaries", "folds"}
+_JOINT_ONLY = {"crf", "segments", "scenes", "unaries", "folds", "unlabelled", "teach_by_crf"}
 
 
 def _rule_names() -> set[str]:
@@ -58,7 +58,7 @@ class Project:
         taken = _rule_names() | {
             f"{name}_{target}"
             for name in self.datasets
-            for target in ("download", "learning_curve", "ladder")
+            for target in ("download", "learning_curve", "ladder", "labels", "predictions")
         }
         taken |= {f"{name}_{target}" for name in self.cascades for target in ("ladder", "labels")}
         yield from (f"{n}: is the name of a rule" for n in self.names if n in taken)
@@ -119,7 +119,15 @@ class Project:
         return self.results / name / features / ("validation" if self.validating else "")
 
     def _shards(self, name: str, features: str) -> dict[str, list[Entry]]:
-        return shard_entries(self.used_entries(name), self.settings(name, features).shard_size)
+        return shard_entries(
+            self.read_entries(name, features), self.settings(name, features).shard_size
+        )
+
+    def read_entries(self, name: str, features: str) -> list[Entry]:
+        """The `used_entries`, and the unlabelled photos that teach."""
+        most = self.settings(name, features).unlabelled
+        unlabelled = unlabelled_entries(self.catalogue(name), self.config.evaluate_on, most)
+        return self.used_entries(name) + unlabelled
 
     def entries(self, name: str, kind: str) -> list[Entry]:
         """Those with labels of one `kind`, of which there must be some."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.shards import entries_fingerprint
+from holistic.datasets.sparse import filled
 from holistic.dense.scale import (
     Scale,
     Thinness,
@@ -34,14 +35,17 @@ _SIDE = 160
 
 
 def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:
-    def one(entry: Entry) -> tuple[np.ndarray, Shape, bool] | None:
+    def one(entry: Entry) -> tuple[bool, tuple[np.ndarray, Shape, bool]] | None:
         with contextlib.suppress(InputError):  # The job that reads it says what is wrong.
             photo = catalogue.load(entry, _SIDE)
             if (labels := catalogue.annotate(entry, photo)).mask is not None:
-                return outline_sums(labels.mask, labels.instances), photo.shape, bool(photo.layout)
+                mask = filled(labels.mask) if labels.is_partial else labels.mask
+                sums = outline_sums(mask, labels.instances)
+                return labels.is_partial, (sums, photo.shape, bool(photo.layout))
         return None
 
-    measured = list(filter(None, thread_map(one, entries)))
+    found = list(filter(None, thread_map(one, entries)))
+    measured = [own for is_partial, own in found if not is_partial] or [own for _, own in found]
     return thinness_of(measured or [(outline_sums(np.zeros((1, 1), np.uint8)), (1, 1), False)])
 
 
@@ -50,7 +54,7 @@ def measured_thinness(
 ) -> Thinness:
     """Of some photos with masks that are in none of the `unused` parts. The `cache` keeps it."""
     masked = [e for e in catalogue.entries if e.has("mask") and e.split not in unused]
-    entries = sorted(masked, key=lambda entry: stable_hash("scale", entry.id))[:_PHOTOS]
+    entries = sorted(masked, key=lambda e: (e.stands_in, stable_hash("scale", e.id)))[:_PHOTOS]
     known = [repr(catalogue.classes), json.dumps(options, sort_keys=True)]
     key = digest([code_fingerprint(Path(__file__).resolve()), entries_fingerprint(entries), *known])
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):

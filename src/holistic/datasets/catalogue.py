@@ -19,8 +19,9 @@ class Entry:
     """One image before anything is decoded.
 
     `files` holds its `image` and label files. `inline` holds labels that came from a file shared
-    with other images, and `boxes` those from a side file. `split` is train, val, test or
-    `boxes` (for training detectors only).
+    with other images, and `boxes`, `points` and `tags` those from side files. `split` is train,
+    val, test or `boxes` (for training detectors only). If it `stands_in`, its clicks or boxes
+    count as its mask.
     """
 
     id: str
@@ -31,12 +32,38 @@ class Entry:
     scene: str | None = None
     inline: Any = None
     boxes: list[tuple[float, float, float, float, int, bool]] | None = None
+    points: list[tuple[float, float, int]] | None = None
+    tags: list[int] | None = None
+    stands_in: bool = False
 
     def has(self, kind: str) -> bool:
-        """Whether it has a `mask`, `depth`, `saliency`, `scene` or `event` label."""
+        """Whether it has a `mask`, `depth`, `saliency`, `scene`, `event`, `boxes`, `points` or
+        `tags` label.
+        """
         if kind in ("scene", "event"):
             return self.scene is not None
-        return kind in self.files or kind in getattr(self.inline, "kinds", ())
+        listed = {
+            "mask": self.stands_in,
+            "boxes": self.boxes,
+            "points": self.points,
+            "tags": self.tags,
+        }
+        return bool(listed.get(kind)) or kind in (*self.files, *getattr(self.inline, "kinds", ()))
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it says where any class is."""
+        return any(map(self.has, ("mask", "points", "boxes")))
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it can teach a joint model, though it cannot be scored."""
+        return not self.has("mask") and (self.is_placed or self.has("tags"))
+
+    @property
+    def part(self) -> str | None:
+        """`val` or `test` if it is held out."""
+        return self.split if self.split in ("val", "test") else None
 
 
 @dataclass(frozen=True)
@@ -44,6 +71,7 @@ class Annotation:
     """One image's labels. Classes are positions in the reader's list, and masks use `VOID`.
 
     `instances` has a number for each object's pixels, or `CROWD`, and 0 where none was given.
+    The last three are as in a `Sample`.
     """
 
     mask: np.ndarray | None = None
@@ -52,6 +80,9 @@ class Annotation:
     depth: np.ndarray | None = None
     event: str | None = None
     instances: np.ndarray | None = None
+    is_partial: bool = False
+    points: np.ndarray | None = None
+    tags: list[int] | None = None
 
 
 def _no_annotation(entry: Entry, photo: Photo) -> Annotation:

@@ -22,8 +22,10 @@ from holistic.datasets.pairings import Reading, is_side_product, readings
 from holistic.datasets.side_files import side_files
 from holistic.datasets.survey import MASK_SUFFIXES, Survey
 from holistic.datasets.tools.claims import claims_of, photos_by_format
-from holistic.datasets.tools.exports import TITLES, has_outlines, read_exports
+from holistic.datasets.tools.exports import TITLES, read_exports
 from holistic.datasets.tools.label_studio import BRUSH_FILE
+from holistic.datasets.walking import IMAGE_SUFFIXES
+from holistic.datasets.weak_sheets import WEAK_SHEETS
 
 _NAMED_FOLDERS = {"depth": ("depth", "depths"), "saliency": ("saliency", "salient", "binarymasks")}
 _HALF = 0.5
@@ -124,12 +126,7 @@ def tool_matches(survey: Survey, problems: list[str]) -> Iterator[Match]:
     notes: list[str] = []
     labelled = photos_by_format(claims_of(exports, matcher, root, problems, notes))
     for name, own in exports.items():
-        if not has_outlines(own):
-            problems.append(
-                f"the {TITLES[name]} files have boxes but no outlines; "
-                "segmentation is learned from masks"
-            )
-        elif name in labelled:
+        if name in labelled:
             reason = f"{TITLES[name]} files label {len(labelled[name])} photos"
             yield Match({"format": name}, reason, frozenset(labelled[name]))
         else:
@@ -151,17 +148,29 @@ def unread_labels(survey: Survey) -> Iterator[str]:
     if paired := [path for path in files if matcher.find(image_id(path, root))]:
         is_voc = paired[0].suffix.lower() == ".xml" and b"<bndbox" in paired[0].read_bytes()
         cause = (
-            "has boxes but no masks; segmentation is learned from masks"
+            "has boxes in VOC's XML, which is read only beside masks; "
+            "export them as COCO, YOLO or boxes.csv"
             if is_voc
             else "is in no format that is read"
         )
         yield f"{below(paired[0], root)} belongs to a photo, but {cause}"
-    elif "boxes" in side_files(survey, False):
-        yield "it has boxes but no masks; segmentation is learned from masks"
     if pictures and not photos_and_masks(survey, pictures)[0]:
         yield "it has masks but no photos; export them too, or copy them into the folder"
     if archives := [path.name for path in survey.files({".zip"})]:
         yield f"{some(archives)} must be unpacked first"
+
+
+def sheets_match(survey: Survey) -> Match | None:
+    """Photos whose only labels are in CSV files."""
+    if not (sheets := [key for key in WEAK_SHEETS if key in side_files(survey, False)]):
+        return None
+    inside = (
+        survey.inside(survey.root / "images", IMAGE_SUFFIXES)
+        if (survey.root / "images").is_dir()
+        else []
+    )
+    images = "images" if len(inside) == len(survey.files()) else "."
+    return Match({"format": "folders", "images": images}, f"it has {' and '.join(sheets)}")
 
 
 def class_folders_match(survey: Survey) -> Match | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from holistic.boxes import Boxes
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.masks import runs
 from holistic.datasets.names import clean
@@ -21,7 +22,8 @@ THUMBNAIL = 128
 @dataclass(frozen=True)
 class Check:
     """What splitting needs of an image: its `problem` if any, a grey `thumbnail` to find copies by,
-    its `scene` and `event`, and the `pixels` of each class followed by the void ones.
+    its `scene` and `event`, and the `pixels` of each class followed by the void ones. It
+    `is_partial` as its sample is.
     """
 
     id: str
@@ -30,6 +32,7 @@ class Check:
     pixels: np.ndarray | None = None
     scene: str | None = None
     event: str | None = None
+    is_partial: bool = False
 
 
 def thumbnail_of(image: np.ndarray) -> np.ndarray:
@@ -48,6 +51,9 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
     mask, depth, numbers, pixels = labels.mask, labels.depth, labels.instances, None
     if mask is not None:
         pixels = np.bincount(*runs(mask), minlength=VOID + 1).astype(np.int64)
+        if labels.is_partial:  # A class that is tagged or boxed counts as a pixel.
+            named = [*(labels.tags or []), *(labels.boxes or Boxes()).label]
+            pixels[named] = np.maximum(pixels[named], 1)
         pixels = np.append(pixels[: len(catalogue.classes)], pixels[VOID])
     sample = Sample(
         entry.id,
@@ -63,10 +69,15 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
         saliency_png=None if labels.saliency is None else to_png(labels.saliency * np.uint8(255)),
         depth=None if depth is None else np.where(np.isfinite(depth) & (depth > 0), depth, 0),
         layout=photo.layout,
+        is_partial=labels.is_partial,
+        points=labels.points,
+        tags=labels.tags,
         instance_runs=None if numbers is None else np.array(runs(numbers), np.int32),
     )
     thumbnail = thumbnail_of(photo.image)
-    return sample, Check(entry.id, None, thumbnail, pixels, sample.scene, sample.event)
+    return sample, Check(
+        entry.id, None, thumbnail, pixels, sample.scene, sample.event, sample.is_partial
+    )
 
 
 def ingest(

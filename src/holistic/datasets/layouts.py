@@ -10,6 +10,7 @@ from holistic.datasets.evidence import (
     class_folders_match,
     mask_matches,
     published_format,
+    sheets_match,
     tool_matches,
     unread_labels,
 )
@@ -28,6 +29,7 @@ _ADVICE = """What would settle it:
   - for masks, which have their photos' names and sizes: a data set in the config with
     `format: folders`, `path`, `images: <folder>` and `masks: <folder>`
   - from a labelling tool: an export as COCO, CVAT XML, Label Studio JSON, LabelMe or YOLO polygons
+  - for clicks or boxes: points.csv (id, class, x, y) or boxes.csv beside the photos
   - for a folder a class: --format class_folders"""
 
 
@@ -85,6 +87,8 @@ def _entry(survey: Survey, chosen: str | None) -> dict[str, Any]:
     if not survey.files():
         refuse(f"{root} holds no images", [*problems, *unread_labels(survey)])
         raise InputError(f"{root}: holds no images")
+    if not problems and chosen in (None, "folders") and (found := sheets_match(survey)):
+        return found.entry
     problems += unread_labels(survey)
     if not problems and not chosen and (found := class_folders_match(survey)):
         return found.entry
@@ -104,6 +108,7 @@ def recognise(root: Path, chosen: str | None = None) -> dict[str, Any]:
     survey = Survey(root)
     is_plain = chosen in ("class_folders", "demo", "make3d", "msrc", "scene8")
     entry = {"format": chosen} if is_plain else _entry(survey, chosen)
-    sheets = side_files(survey, entry["format"] == "folders" and "masks" in entry)
+    has_classes = "masks" in entry or not {"depth", "saliency"} & set(entry)
+    sheets = side_files(survey, entry["format"] == "folders" and has_classes)
     entry = {"format": entry["format"], "path": root.as_posix()} | entry | sheets
     return entry | (order_of_runs(entry) if entry["format"] == "run_lengths" else {})

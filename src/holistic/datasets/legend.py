@@ -185,6 +185,15 @@ def _listed(root: Path, options: Options) -> list[Listed] | None:
     return read_class_list(root / options["classes"]) if "classes" in options else None
 
 
+def listed_classes(root: Path, options: Options, unpainted: str) -> list[Category]:
+    """Those of the class list of a data set without masks."""
+    items = _listed(root, options) or []
+    if not any(item.value is not None or item.colour is not None for item in items):
+        first = int(unpainted == "background" and not any(is_background(i.name) for i in items))
+        items = [replace(item, value=value) for value, item in enumerate(items, first)]
+    return _assemble(items, unpainted, root / options["classes"]).classes
+
+
 def answers_legend(
     classes: list[Category], own: Legend | None, answers: Sequence[Path], survey: Survey
 ) -> Legend:

@@ -16,6 +16,14 @@ from holistic.datasets.masks import boxes_of_components, is_background
 from holistic.datasets.names import as_list
 from holistic.datasets.photos import Photo
 from holistic.datasets.sidecars import with_boxes, with_recorded_folds, with_scenes, with_splits
+from holistic.datasets.weak_entries import judged_for_scribbles, with_stand_ins, with_weak_labels
+from holistic.datasets.weak_sheets import (
+    PLACING,
+    WEAK_SHEETS,
+    sheet_classes,
+    with_points,
+    with_tags,
+)
 from holistic.errors import InputError, refuse
 from holistic.sample import VOID, Category, object_positions
 
@@ -27,6 +35,17 @@ _READERS = {
     "scene8": class_folders.scene8_catalogue,
     "voc": voc.catalogue,
 }
+_SHEETS = {
+    "splits": with_splits,
+    "scenes": with_scenes,
+    "boxes": with_boxes,
+    "points": with_points,
+    "tags": with_tags,
+}
+_WITHOUT_MASKS = (
+    "For want of masks, pixels are scored only at held-out clicks, or else at the centres of boxes "
+    "and at points outside all boxes. Such scores say nothing of outlines."
+)
 KINDS = ("mask", "depth", "saliency", "scene")
 
 
@@ -69,18 +88,30 @@ def _regroup(classes: list[Category], options: Options) -> tuple[list[Category],
 def _annotate(
     annotate: Callable[[Entry, Photo], Annotation],
     lookup: np.ndarray,
-    objects: list[int],
+    classes: list[Category],
     entry: Entry,
     photo: Photo,
 ) -> Annotation:
-    found = annotate(entry, photo)
+    found = judged_for_scribbles(annotate(entry, photo))
+    found = _regrouped(found, lookup, object_positions(classes), entry, photo)
+    if not classes or entry.split == "boxes":
+        return found
+    return with_weak_labels(found, entry, photo, lookup, classes)
+
+
+def _regrouped(
+    found: Annotation, lookup: np.ndarray, objects: list[int], entry: Entry, photo: Photo
+) -> Annotation:
+    """With the classes' new positions, and all its boxes."""
     mask = None if found.mask is None else cv2.LUT(found.mask, lookup)
     if found.boxes is not None:
         boxes = replace(found.boxes, label=lookup[found.boxes.label].astype(np.int64))
-    elif mask is not None or entry.boxes:
-        boxes = Boxes() if mask is None else boxes_of_components(mask, objects)
+    elif mask is not None and not found.is_partial:
+        boxes = boxes_of_components(mask, objects)
+    elif entry.boxes:
+        boxes = Boxes()
     else:
-        return found
+        return replace(found, mask=mask)
     if entry.boxes:  # They take the place of the photo's own boxes of the same classes.
         listed = [(*box[:4], int(lookup[box[4]]), box[5]) for box in entry.boxes]
         rows = np.column_stack([boxes.corners, boxes.label, boxes.difficult])
@@ -95,31 +126,32 @@ def _annotate(
 
 
 def _labelled(catalogue: Catalogue, root: Path) -> list[Entry]:
-    """Photos that nobody labelled yet are not examples of anything."""
+    """The others are added to the catalogue's `unlabelled`."""
     entries = []
     for entry in sorted(catalogue.entries, key=lambda entry: entry.id):
-        if any(map(entry.has, KINDS)) or entry.split == "boxes":
+        if any(map(entry.has, KINDS)) or entry.is_weak or entry.split == "boxes":
             entries.append(entry)
-        elif entry.boxes and entry.split not in ("val", "test"):
-            entries.append(replace(entry, split="boxes"))
         else:
             catalogue.unlabelled.append(entry)
     if unlabelled := [entry.id for entry in catalogue.unlabelled]:
-        catalogue.notes.append(
-            f"{len(unlabelled)} left out, since they have no labels: {some(unlabelled)}"
-        )
+        catalogue.notes.append(f"{len(unlabelled)} have no labels: {some(unlabelled)}")
     if not entries and not catalogue.problems:
         raise InputError(f"{root}: has no labelled images. {' '.join(catalogue.notes)}")
     if not any(entry.split == "test" for entry in entries):  # Many tools export only train and val.
-        entries = [replace(e, split="test") if e.split == "val" else e for e in entries]
-    return entries
+        entries, catalogue.unlabelled[:] = (
+            [replace(e, split="test") if e.split == "val" else e for e in own]
+            for own in (entries, catalogue.unlabelled)
+        )
+    if any(e.is_weak for e in entries) and not any(e.is_placed for e in entries):
+        raise InputError(f"{root}: has only tags. {PLACING}")
+    return with_stand_ins(entries)
 
 
 def _with_later_sheets(root: Path, options: Options, notes: list[str]) -> Options:
     """`init` records folds only where it finds no split, so a `splits.csv` beside them is news."""
     if "recorded_folds" in options and "splits" not in options and (root / "splits.csv").exists():
         options = {**options, "splits": "splits.csv"}
-    for key in ("classes", "splits", "scenes", "boxes"):
+    for key in ("classes", "splits", "scenes", *WEAK_SHEETS):
         is_meant = key != "classes" or "masks" in options
         if is_meant and key not in options and (root / f"{key}.csv").exists():
             notes.append(f"{key}.csv is not read; add `{key}: {key}.csv` to the config to use it")
@@ -134,9 +166,9 @@ def open_dataset(options: Options) -> Catalogue:
         raise InputError(f"{root}: the folder of the data set {options['name']} is not there{hint}")
     catalogue = _READERS.get(options["format"], own.catalogue)(root, options)
     options = _with_later_sheets(root, options, catalogue.notes)
-    if "boxes" in options and not catalogue.classes:
-        raise InputError(f"{root}: has boxes but no masks; segmentation is learned from masks")
-    for key, apply in (("splits", with_splits), ("scenes", with_scenes), ("boxes", with_boxes)):
+    if not catalogue.classes and set(WEAK_SHEETS) & set(options):
+        catalogue = replace(catalogue, classes=sheet_classes(root, options))
+    for key, apply in _SHEETS.items():
         for name in as_list(options.get(key, [])):
             catalogue = apply(catalogue, root / name)
     if "recorded_folds" in options:
@@ -144,12 +176,19 @@ def open_dataset(options: Options) -> Catalogue:
     classes, lookup = _regroup(catalogue.classes, options)
     if catalogue.classes and len(classes) < 2:
         refuse(f"The data set {options['name']} cannot be used", catalogue.problems)
-        raise InputError(f"{root}: has only {len(classes)} class; a model needs two or more")
-    annotate = functools.partial(_annotate, catalogue.annotate, lookup, object_positions(classes))
+        raise InputError(
+            f"{root}: has only {len(classes)} class; a model needs two or more, "
+            "such as an object and its background"
+        )
+    annotate = functools.partial(_annotate, catalogue.annotate, lookup, classes)
     legend = catalogue.legend and catalogue.legend.regrouped(classes, lookup)
+    entries = _labelled(catalogue, root)
+    scored = [entry for entry in entries if entry.split == "test"] or entries
+    if any(entry.stands_in for entry in scored):
+        catalogue = replace(catalogue, caption=f"{_WITHOUT_MASKS} {catalogue.caption}".strip())
     return replace(
         catalogue,
-        entries=_labelled(catalogue, root),
+        entries=entries,
         classes=classes,
         annotate=annotate,
         legend=legend,

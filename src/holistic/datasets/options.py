@@ -57,6 +57,8 @@ class DatasetOptions(Section):
     recorded_folds: Text | None = setting(None, "the folds that `init` dealt")
     scenes: Paths | None = setting(None, "a CSV file of scene types")
     boxes: Paths | None = setting(None, "a CSV file of boxes")
+    points: Paths | None = setting(None, "a CSV file of clicks")
+    tags: Paths | None = setting(None, "a CSV file of the classes in each photo")
     saliency: Text | None = setting(None, "the folder of saliency masks")
     depth: Text | None = setting(None, "the folder of depth images")
     depth_scale: Positive | None = setting(None, "metres a stored unit of depth")

@@ -25,10 +25,11 @@ from holistic.datasets.tools import labelme, mask_files
 from holistic.datasets.tools.claims import Claim, claims_of, settle
 from holistic.datasets.tools.classes import drawn_classes, used_names
 from holistic.datasets.tools.drawings import Drawing, Export
-from holistic.datasets.tools.exports import TITLES, read_exports, remarks, without_bare_boxes
+from holistic.datasets.tools.exports import TITLES, read_exports, remarks
 from holistic.datasets.tools.label_studio import BRUSH_FILE
 from holistic.datasets.tools.negatives import with_negatives
 from holistic.datasets.tools.painting import LINE_WIDTH, Painter
+from holistic.datasets.tools.weak import with_known_tags, with_weak_drawings
 from holistic.errors import InputError, refuse
 from holistic.sample import VOID, Category
 from holistic.store.fingerprint import digest
@@ -178,7 +179,7 @@ def catalogue(root: Path, options: Options) -> Catalogue:
     if options["format"] not in ("folders", *exports):
         refuse(f"{root} cannot be used", problems)
         raise InputError(f"{root}: has no {TITLES[options['format']]} files for its photos")
-    exports = without_bare_boxes(exports, options["format"], root, notes)
+    exports = with_known_tags(exports, has_masks=bool(masks))
     claims = claims_of(exports, matcher, root, problems, notes)
     for key, entry in entries.items():
         if mask := masks.get(entry.files["image"]):
@@ -190,7 +191,8 @@ def catalogue(root: Path, options: Options) -> Catalogue:
             f"{some(unread, 3)} look like masks, which {options['format']} does not read; "
             "remove them, or run `holistic init --format folders`, which reads both"
         )
-    _with_drawings(entries, with_negatives(settled, entries, survey, options, notes))
+    settled = with_negatives(settled, entries, survey, options, notes)
+    _with_drawings(entries, with_weak_drawings(settled, options))
     splits = worded_splits(entries) | listed_splits(survey, matcher, entries, problems, notes)
     for key, fields in splits.items():
         entries[key] = replace(entries[key], **fields)

@@ -15,6 +15,13 @@ def used_entries(entries: Sequence[Entry], evaluate_on: str) -> list[Entry]:
     return [entry for entry in entries if evaluate_on == "test" or entry.split != "test"]
 
 
+def unlabelled_entries(catalogue: Catalogue, evaluate_on: str, most: int) -> list[Entry]:
+    """At `most` so many photos that teach without a label. None is of a part that is scored."""
+    scored = ("test",) if evaluate_on == "test" else ("test", "val")
+    free = [e for e in catalogue.unlabelled if e.split not in scored and catalogue.classes]
+    return sorted(free, key=lambda entry: stable_hash("unlabelled", entry.id))[:most]
+
+
 def shard_entries(entries: Sequence[Entry], size: int) -> dict[str, list[Entry]]:
     """Shards such as `1of4`, by a hash of the id.
 
@@ -29,15 +36,16 @@ def shard_entries(entries: Sequence[Entry], size: int) -> dict[str, list[Entry]]
 
 def entries_fingerprint(entries: Sequence[Entry]) -> str:
     """A hash of all that the entries' samples are made from."""
-    labels = (repr((entry.id, entry.scene, entry.inline, entry.boxes)) for entry in entries)
+    labels = (
+        repr((e.id, e.scene, e.inline, e.boxes, e.points, e.tags, e.stands_in)) for e in entries
+    )
     return digest([files_fingerprint(path for e in entries for path in e.files.values()), *labels])
 
 
 def splits_fingerprint(catalogue: Catalogue) -> str:
     """A hash of all that splitting takes from the listing."""
-    return digest(
-        [*(repr((e.id, e.split, e.fold, e.group)) for e in catalogue.entries), *catalogue.problems]
-    )
+    entries = (*catalogue.entries, *catalogue.unlabelled)
+    return digest([*(repr((e.id, e.split, e.fold, e.group)) for e in entries), *catalogue.problems])
 
 
 def given_folds(entries: Sequence[Entry]) -> list[int]:

@@ -11,7 +11,13 @@ from holistic.datasets.sidecars import ID_COLUMN
 from holistic.datasets.survey import Survey
 from holistic.errors import InputError
 
-_SHEETS = {"splits": ("splits", "split", "folds"), "scenes": ("scenes",), "boxes": ("boxes",)}
+_SHEETS = {
+    "splits": ("splits", "split", "folds"),
+    "scenes": ("scenes",),
+    "boxes": ("boxes",),
+    "points": ("points", "clicks"),
+    "tags": ("tags",),
+}
 
 
 def _named(survey: Survey, suffixes: set[str], names: tuple[str, ...]) -> list[Path]:

@@ -1,16 +1,18 @@
 """Splits, scenes and boxes from CSV files, which any format can have beside its own labels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from holistic.datasets.catalogue import Catalogue
 from holistic.datasets.files import some
+from holistic.datasets.masks import class_key
 from holistic.datasets.matching import Matcher
 from holistic.datasets.names import SPLIT_NAMES, place_of
 from holistic.datasets.sheets import Row, read_sheet
 from holistic.errors import InputError
+from holistic.sample import Category
 
 ID_COLUMN = {
     "id": (
@@ -26,6 +28,7 @@ ID_COLUMN = {
         "name",
     )
 }
+CLASS_COLUMN = {"class": ("label", "category", "classname", "labelname")}
 _SIDES = {
     "left": ("xmin", "minx", "xtl", "bboxx", "x"),
     "top": ("ymin", "miny", "ytl", "bboxy", "y"),
@@ -42,7 +45,7 @@ _CORNERS = (("left", "top", "right", "bottom"), ("x0", "y0", "x1", "y1"), ("x1",
 _STARTS = (("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xcentre", "ycentre"))
 
 
-def _matched(
+def matched_rows(
     catalogue: Catalogue, path: Path, columns: Any, needed: int = 2
 ) -> Iterator[tuple[str, Row]]:
     ids = {entry.id for entry in catalogue.entries}
@@ -81,7 +84,7 @@ def _updated(catalogue: Catalogue, changes: list[tuple[str, Row, dict[str, Any]]
 
 def with_splits(catalogue: Catalogue, path: Path) -> Catalogue:
     changes = []
-    for name, row in _matched(
+    for name, row in matched_rows(
         catalogue, path, {"split": ("set", "subset"), "fold": (), "group": ()}
     ):
         fields: dict[str, Any] = {"group": row["group"].casefold()} if row["group"] else {}
@@ -101,7 +104,7 @@ def with_splits(catalogue: Catalogue, path: Path) -> Catalogue:
 
 def with_recorded_folds(catalogue: Catalogue, path: Path) -> Catalogue:
     """The folds that `init` dealt, unless the data set has since been given a split of its own."""
-    labelled = [e for e in catalogue.entries if e.has("mask")]
+    labelled = [e for e in catalogue.entries if e.is_placed]
     if any(entry.fold is not None or entry.split in ("val", "test") for entry in labelled):
         return catalogue
     folds = {row["id"]: row.whole("fold") for row in read_sheet(path, ID_COLUMN | {"fold": ()})}
@@ -117,7 +120,7 @@ def with_recorded_folds(catalogue: Catalogue, path: Path) -> Catalogue:
 
 
 def with_scenes(catalogue: Catalogue, path: Path) -> Catalogue:
-    rows = list(_matched(catalogue, path, {"scene": ("label", "class", "event")}))
+    rows = list(matched_rows(catalogue, path, {"scene": ("label", "class", "event")}))
     spelling = {name.casefold(): name for name in sorted(row["scene"] for _, row in rows)}
     changes = [(n, row, {"scene": spelling[row["scene"].casefold()] or None}) for n, row in rows]
     return replace(_updated(catalogue, changes), caption=f"Scenes are those of {path.name}.")
@@ -142,14 +145,21 @@ def _corners(row: Row) -> tuple[float, float, float, float]:
     return left, top, right, bottom
 
 
+def class_positions(classes: Sequence[Category]) -> dict[str, int]:
+    """By index, and by `class_key`."""
+    position = {str(category.index): k for k, category in enumerate(classes)}
+    return position | {class_key(category.name): k for k, category in enumerate(classes)}
+
+
 def with_boxes(catalogue: Catalogue, path: Path) -> Catalogue:
     """The file's boxes add to the other labels, and their classes become object classes."""
-    position = {str(category.index): k for k, category in enumerate(catalogue.classes)}
-    position |= {category.name.casefold(): k for k, category in enumerate(catalogue.classes)}
-    columns = {"class": ("label", "category", "classname", "labelname"), **_SIDES, "difficult": ()}
+    position, columns = (
+        class_positions(catalogue.classes),
+        {**CLASS_COLUMN, **_SIDES, "difficult": ()},
+    )
     by_id: dict[str, list[Any]] = {e.id: list(e.boxes or []) for e in catalogue.entries}
-    for name, row in _matched(catalogue, path, columns, needed=6):
-        if (label := position.get(row["class"].casefold())) is None:
+    for name, row in matched_rows(catalogue, path, columns, needed=6):
+        if (label := position.get(class_key(row["class"]))) is None:
             catalogue.problems.append(f"{row.place}: '{row['class']}' is not one of the classes")
         else:
             by_id[name].append((*_corners(row), label, row.flag("difficult")))

@@ -24,7 +24,9 @@ log = logging.getLogger(__name__)
 def refuse_problems(name: str, catalogue: Catalogue, checks: Mapping[str, Check]) -> None:
     for note in catalogue.notes:
         log.info("%s: %s", name, note)
-    problems = [*catalogue.problems, *(check.problem for check in checks.values() if check.problem)]
+    unlabelled = {entry.id for entry in catalogue.unlabelled}
+    found = (check.problem for check in checks.values() if check.id not in unlabelled)
+    problems = [*catalogue.problems, *filter(None, found)]
     refuse(f"The data set {name} cannot be used", problems)
 
 
@@ -37,6 +39,9 @@ class Splitter:
     folds: int
     likeness: float
     seed: int
+
+    def _is_read(self, entry: Entry) -> bool:
+        return entry.id in self.checks and not self.checks[entry.id].problem
 
     def _thumbnails(self, entries: Sequence[Entry]) -> list[np.ndarray | None]:
         return [self.checks[entry.id].thumbnail for entry in entries]
@@ -123,29 +128,42 @@ class Splitter:
         return [entry for entry in train if entry.id not in reasons]
 
     def roles(
-        self, entries: Sequence[Entry], split: str, avoid: Sequence[Check] = ()
+        self,
+        entries: Sequence[Entry],
+        split: str,
+        avoid: Sequence[Check] = (),
+        unlabelled: Sequence[Entry] = (),
     ) -> dict[str, Role]:
         """No copy of a scored image, or of one to `avoid`, trains."""
         split, _, size = split.partition("-")
         train, test = self._divide([entry for entry in entries if entry.has(self.kind)], split)
         test = [entry for entry in test if entry.id in self.checks]
-        train += [
-            entry
-            for entry in entries
-            if entry.split == "boxes" and self.kind == "mask" and not size
-        ]
+        if self.kind == "mask" and not size:
+            scored = ("test", "val") if split == "validation" else ("test",)
+            others = [e for e in entries if not e.has("mask") and e.split not in scored]
+            train += [entry for entry in (*others, *unlabelled) if self._is_read(entry)]
         train = self._without_copies(
             train, [*(self.checks[e.id] for e in test), *avoid], {e.group for e in test}
         )
         if size:
             train = self._few(train, int(size))
-        if (count := sum(entry.has(self.kind) for entry in train)) < 2 * INNER_FOLDS:
+        if (
+            count := sum(entry.has(self.kind) or entry.is_weak for entry in train)
+        ) < 2 * INNER_FOLDS:
             raise InputError(
                 f"the split {split} has {count} training images; it needs {2 * INNER_FOLDS}"
             )
         roles = {entry.id: Role("test") for entry in test}
-        for entry, fold in zip(train, self.stratify(train, INNER_FOLDS), strict=True):
-            roles[entry.id] = Role("train" if entry.has(self.kind) else "boxes", int(fold))
+        # Photos that are added later leave the folds of those with masks as they were.
+        first = [entry for entry in train if entry.has(self.kind) or entry.split == "boxes"]
+        folds = np.full(len(train), -1)
+        if INNER_FOLDS * 2 <= len(first) < len(train):
+            folds[np.isin([e.id for e in train], [e.id for e in first])] = self.stratify(
+                first, INNER_FOLDS
+            )
+        for entry, fold in zip(train, self.stratify(train, INNER_FOLDS, folds), strict=True):
+            part = "train" if entry.has(self.kind) or entry.is_weak else "unlabelled"
+            roles[entry.id] = Role("boxes" if entry.split == "boxes" else part, int(fold))
         return dict(sorted(roles.items()))
 
     def _few(self, train: list[Entry], count: int) -> list[Entry]:

@@ -52,10 +52,10 @@ def instances_in(
 
 def true_instances(sample: Sample, objects: Collection[int]) -> Instances:
     """At the photo's full size."""
-    stated = None
+    mask, stated = sample.full_mask, None
     if (runs := sample.instance_runs) is not None:
-        stated = np.repeat(runs[0], runs[1]).reshape(sample.full_shape)
-    return instances_in(sample.full_mask, objects, stated)
+        stated = np.repeat(runs[0], runs[1]).reshape(mask.shape)
+    return instances_in(mask, objects, stated)
 
 
 def _square(reach: int) -> np.ndarray:

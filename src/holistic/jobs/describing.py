@@ -7,7 +7,7 @@ import numpy as np
 
 from holistic import progress
 from holistic.datasets.listing import open_dataset
-from holistic.datasets.shards import shard_entries, used_entries
+from holistic.datasets.shards import shard_entries, unlabelled_entries, used_entries
 from holistic.dense.scale import Scale
 from holistic.jobs.features import feature_set
 from holistic.jobs.job import Job
@@ -28,6 +28,7 @@ class DescribingJob(Job):
         self.catalogue = catalogue = open_dataset(settings["dataset"])
         parquet.class_names[:] = [category.name for category in catalogue.classes]
         entries = used_entries(catalogue.entries, settings["evaluate_on"])
+        entries += unlabelled_entries(catalogue, settings["evaluate_on"], settings["unlabelled"])
         shard = shard_entries(entries, settings["shard_size"])[self.wildcards.shard]
         with progress.step(0.3, "reading photos"):
             self.samples, self.checks = read_photos(catalogue, shard, settings["side"], self.cache)

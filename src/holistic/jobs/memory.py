@@ -155,11 +155,14 @@ class Needs:
         """Each thread fits a fold. The pixel and region classifiers end before detectors start."""
         footprint = FEATURE_SETS[features].footprint
         objects = len(object_positions(self._project.catalogue(name).classes))
-        photos = self._training(name) + self._boxed(name, objects)
+        project = self._project
+        unlabelled = len(project.read_entries(name, features)) - len(project.used_entries(name))
+        taught = self._training(name) + unlabelled
+        photos = taught + self._boxed(name, objects)
         held = photos * self._photo(name, features)
-        held += self._training(name) * self._observation(name, features)
+        held += taught * self._observation(name, features)
         tiles = self._tiles(name, features)
-        held += tiles + min(self._training(name) * tiles, MOST_BYTES / 1e6)
+        held += tiles + min(taught * tiles, MOST_BYTES / 1e6)
         filled = min(1, photos / _FULL_SAMPLE)
         classifier = footprint.classifier_thread * filled
         each = max(classifier, self._detectors(features, objects, photos))

@@ -97,6 +97,7 @@ class Recipes:
             raw=entries_fingerprint(project.shards(name, features).get(shard, [])),
             side=settings.side,
             shard_size=settings.shard_size,
+            unlabelled=settings.unlabelled,
             evaluate_on=project.config.evaluate_on,
             backbone_side=getattr(project.config, side_key) if has_backbone else None,
             **more,

@@ -177,6 +177,7 @@ class Deep:
     name: ClassVar = "deep"
     defaults: ClassVar[Mapping[str, Any]] = {
         "side": 448,
+        "unlabelled": 500,
         "unaries": {"balance": 0.3},
         "segments": {"evidence_weight": 40},
         "detection": {"propose": False},

@@ -48,7 +48,7 @@ def assign_roles(
     settings: SplitSettings,
 ) -> dict[str, Role]:
     dataset = checked_set(name, catalogue, checks, "mask", settings.folds, settings)
-    return dataset.splitter.roles(dataset.entries, split)
+    return dataset.splitter.roles(dataset.entries, split, unlabelled=catalogue.unlabelled)
 
 
 def needed_photos(
@@ -57,7 +57,7 @@ def needed_photos(
     seed: int,
     detected: Container[int] | None = None,
 ) -> list[str]:
-    """The training photos, and of those with only boxes, as many as give each class enough.
+    """The training and unlabelled photos, and as many boxed ones as give each class enough.
 
     `detected` holds the positions of the classes that get detectors, if not all objects do.
     """
@@ -72,4 +72,4 @@ def needed_photos(
         if any(seen[label] < ENOUGH_OBJECTS for label in labels(name)):
             needed.append(name)
             seen.update(labels(name))
-    return sorted(needed)
+    return sorted(needed + members(roles, "unlabelled"))

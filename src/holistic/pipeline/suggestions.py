@@ -13,7 +13,7 @@ from holistic.datasets.copies import Copies
 from holistic.datasets.photos import Photo
 from holistic.features.colour import colour_bins
 from holistic.features.gist import gist
-from holistic.features.patches import Patches
+from holistic.features.patches import Description, Patches
 from holistic.parallel import thread_map
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.model import Model
@@ -52,12 +52,14 @@ def _texture_and_colour(image: np.ndarray) -> np.ndarray:
     return np.concatenate([_unit(gist(image)), np.sqrt(colours)])
 
 
+def photo_vector(image: np.ndarray, description: Description) -> np.ndarray:
+    """From its patches if it has any, or else hand-crafted."""
+    return _subject(description.patches) if description.patches else _texture_and_colour(image)
+
+
 def photo_vectors(features: FeatureSet, images: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """A vector for each RGB image: from its patches if it has any, or else hand-crafted."""
-    return thread_map(
-        lambda pair: _subject(pair[1].patches) if pair[1].patches else _texture_and_colour(pair[0]),
-        zip(images, features.describe(images), strict=True),
-    )
+    pairs = zip(images, features.describe(images), strict=True)
+    return thread_map(lambda pair: photo_vector(*pair), pairs)
 
 
 def doubt(model: Model, photo: Photo) -> float:

@@ -147,7 +147,10 @@ class SourceTiles:
         self._pixels = {
             name: math.prod(sample.full_shape)
             for name, sample in samples.items()
-            if cutter and sample.mask_png and cutter.is_needed(sample.full_shape, sample.layout)
+            if cutter
+            and name in self._entries
+            and sample.mask_png
+            and cutter.is_needed(sample.full_shape, sample.layout)
         }
 
     def __call__(self, name: str) -> Sequence[Tile]:

@@ -24,7 +24,7 @@ class Claim:
 
     @property
     def is_empty(self) -> bool:
-        return self.drawing is not None and not self.drawing.outlines
+        return self.drawing is not None and not (self.drawing.outlines or self.drawing.tags)
 
 
 def _folder(drawing: Drawing, root: Path) -> str:

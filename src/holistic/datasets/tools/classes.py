@@ -28,16 +28,19 @@ def _indices(names: Mapping[str, str], exports: Sequence[Export]) -> dict[str, i
 
 
 def drawn_classes(
-    drawings: Iterable[Drawing], exports: Sequence[Export], background: bool, source: object
+    drawings: Sequence[Drawing], exports: Sequence[Export], background: bool, source: object
 ) -> list[Category]:
     """The classes that the drawings use, and one for unpainted pixels if they are `background`."""
     names = used_names(drawings)
-    if background:
+    if background and any(not d.is_weak or "boxes" in d.kinds for d in drawings):
         names.setdefault("background", "background")
     if len(names) > MAX_CLASSES:
         raise InputError(f"{source}: has {len(names)} classes; the limit is {MAX_CLASSES}")
     index = _indices(names, exports)
     stuff = {class_key(name) for export in exports for name in export.stuff} | {"background"}
+    # A click or a scribble does not say that its class comes as objects.
+    bounded = (o for d in drawings for o in d.outlines if not d.is_weak or o.kind == "box")
+    stuff |= set(names) - {class_key(outline.name) for outline in bounded}
     return [
         Category(
             index[key], names[key], palette_colour(index[key]), key not in stuff, is_background(key)

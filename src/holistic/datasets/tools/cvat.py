@@ -54,7 +54,7 @@ def read(path: Path, content: Element, survey: Survey) -> Export:
     skipped: Counter[str] = Counter()
     for image in content.findall("image"):
         outlines = []
-        for shape in image:
+        for shape in (shape for shape in image if shape.tag != "tag"):
             if (geometry := _geometry(shape)) is None:
                 skipped[f"{shape.tag}s"] += 1
                 continue
@@ -74,6 +74,7 @@ def read(path: Path, content: Element, survey: Survey) -> Export:
             frame_from(image.get("height"), image.get("width")),
             outlines,
             split=split_named(subset) or split_among(path.stem),
+            tags=tuple(class_name(tag.attrib["label"]) for tag in image.findall("tag")),
         )
         drawings.append(drawing)
     labels = [label.text for label in content.findall("meta/*/labels/label/name")]

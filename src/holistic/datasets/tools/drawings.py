@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from holistic.datasets.names import clean
 
 Size = tuple[int, int]
 Kind = Literal["polygon", "rectangle", "line", "point", "box", "raster"]
+_WEAK_KINDS = {"line": "mask", "point": "points", "box": "boxes"}
 _ELLIPSE_CORNERS = 64
 _FARTHEST = 1e9
 
@@ -63,9 +64,9 @@ class Drawing:
     `misstated` as the stored size, or `stretched` if coordinates are shares of the upright photo
     times the frame. A drawing without outlines shows no object if it is `finished`, and else may
     not be labelled yet. Unless it has `objects`, an outline holds all the pixels of a class.
+    If it `is_weak`, it says nothing of the pixels without a shape. `tags` name classes in it.
     """
 
-    kinds: ClassVar = ("mask",)
     source: Path
     photo: tuple[str, ...]
     frame: Size | None
@@ -75,6 +76,15 @@ class Drawing:
     finished: bool = False
     objects: bool = True
     holds_photo: bool = False
+    tags: tuple[str, ...] = ()
+    is_weak: bool = False
+
+    @property
+    def kinds(self) -> set[str]:
+        """Those of `Entry.has`."""
+        if not self.is_weak:
+            return {"mask"}
+        return {*(_WEAK_KINDS[o.kind] for o in self.outlines), *(["tags"] if self.tags else [])}
 
 
 @dataclass(frozen=True)

@@ -138,33 +138,17 @@ def read_exports(
     return found
 
 
-def has_outlines(exports: list[Export]) -> bool:
-    """Whether there is more than boxes and upright rectangles, which locate but do not outline."""
-    outlines = (o for export in exports for drawing in export.drawings for o in drawing.outlines)
-    kinds = {outline.kind for outline in outlines}
-    return not kinds or not kinds <= {"box", "rectangle"}
-
-
-def without_bare_boxes(
-    exports: dict[str, list[Export]], main: str, root: Path, notes: list[str]
-) -> dict[str, list[Export]]:
-    kept = {}
-    for name, own in exports.items():
-        if has_outlines(own):
-            kept[name] = own
-        elif name == main:
-            raise InputError(
-                f"{root}: has boxes but no outlines; segmentation is learned from masks"
-            )
-        else:
-            notes.append(f"the {TITLES[name]} files are not used, since they have only boxes")
-    return kept
-
-
 def remarks(drawings: list[Drawing], exports: list[Export], line_width: int) -> Iterator[str]:
     """What became of each shape that is not an outline."""
-    outlines = [outline for drawing in drawings for outline in drawing.outlines]
+    outlines = [
+        outline for drawing in drawings if not drawing.is_weak for outline in drawing.outlines
+    ]
     kinds = Counter(o.kind if o.paths or o.raster else "stray" for o in outlines)
+    if weak := sum(drawing.is_weak for drawing in drawings):
+        yield (
+            f"{weak} photos have only points, boxes, scribbles or tags, so their other pixels are "
+            "unknown. If the shapes are outlines, set `unpainted: background`"
+        )
     if kinds["line"] or kinds["point"]:
         yield (
             f"{kinds['line']} lines and {kinds['point']} points are painted {line_width} pixels "

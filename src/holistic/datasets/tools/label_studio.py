@@ -153,13 +153,15 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
         regions = _regions(annotation)
         sizes = (frame_from(r.get("original_height"), r.get("original_width")) for r in regions)
         frame = next(filter(None, sizes), _PER_CENT)
-        outlines, brushed = [], set()
+        outlines, brushed, tags = [], set(), list[str]()
         for region in regions:
             name, geometry = _label(region), _geometry(path, region, frame)
             if name and geometry:
                 outlines.append(Outline(name, **geometry))
             elif name and "brushlabels" in region:
                 brushed.add(name)
+            elif "choices" in region and not geometry:
+                tags += map(class_name, region["choices"])
             else:
                 kind = region.get("type", "other")
                 skipped["shapes without a class" if geometry else f"{kind} results"] += 1
@@ -174,6 +176,7 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
             view="stretched",
             split=split_among(path.stem),
             finished=not regions,
+            tags=tuple(tags),
         )
         drawings.append(drawing)
     return Export(drawings, skipped=+skipped)

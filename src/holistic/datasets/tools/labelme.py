@@ -68,6 +68,7 @@ def read(path: Path, content: Any, survey: Survey) -> Export:
         frame_from(content.get("imageHeight"), content.get("imageWidth")),
         outlines,
         finished=True,
+        tags=tuple(name for name, is_set in (content.get("flags") or {}).items() if is_set),
         holds_photo=bool(content.get("imageData")),
     )
     return Export([drawing])

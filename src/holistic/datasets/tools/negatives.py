@@ -58,7 +58,7 @@ def with_negatives(
     notes: list[str],
 ) -> dict[str, Claim]:
     """The claims less those of photos that are not labelled yet, and with the negatives."""
-    if not any(claim.drawing and claim.drawing.outlines for claim in settled.values()):
+    if not any(claim.drawing and not claim.is_empty for claim in settled.values()):
         return {
             photo: claim
             for photo, claim in settled.items()

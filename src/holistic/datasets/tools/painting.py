@@ -141,7 +141,7 @@ class Painter:
     def _painted(self, drawing: Drawing, frame: Size) -> tuple[np.ndarray, np.ndarray, Boxes]:
         stretched = drawing.frame if drawing.view == "stretched" else None
         scale = np.divide(frame, stretched or frame)[::-1]
-        mask = np.full(frame, self.unpainted, np.uint8)
+        mask = np.full(frame, VOID if drawing.is_weak else self.unpainted, np.uint8)
         instances, numbers = np.zeros(frame, np.int32), dict[object, int]()
         # The area of the shape on top at each pixel, so that no region is kept for sorting.
         smallest = np.full(frame, mask.size, np.int32)
@@ -169,6 +169,8 @@ class Painter:
             key = (label, outline.group) if outline.group else number
             own = CROWD if outline.crowd else numbers.setdefault(key, len(numbers) + 1)
             np.copyto(instances[where], own, where=on_top)
+            if drawing.is_weak and outline.kind != "box":
+                continue
             parts = objects.setdefault(key, [])
             parts.append((region.left, region.top, right, bottom, label, outline.crowd))
         rows = [(*np.min(p, axis=0)[:2], *np.max(p, axis=0)[2:]) for p in objects.values()]
@@ -184,4 +186,9 @@ class Painter:
             corners = _upright_corners(boxes.corners, frame, photo.orientation)
             mask, instances = (upright(own, photo.orientation) for own in (mask, instances))
             boxes = Boxes(corners, boxes.label, boxes.difficult)
+        if drawing.is_weak:
+            tags = [
+                self.position[key] for key in map(class_key, drawing.tags) if key in self.position
+            ]
+            return Annotation(mask, boxes if len(boxes.label) else None, is_partial=True, tags=tags)
         return Annotation(mask, boxes, instances=instances) if drawing.objects else Annotation(mask)

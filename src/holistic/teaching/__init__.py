@@ -1,0 +1,1 @@
+"""Guessed masks for photos that have only clicks, scribbles, boxes, tags or no label."""

@@ -1,0 +1,143 @@
+"""Self-training on patches: fit on what is labelled, guess the rest, and fit again."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from holistic import progress
+from holistic.learners.linear import log_softmax, softmax
+from holistic.learners.network import Network, Schedule, cross_entropy, fit_network
+from holistic.parallel import thread_map
+from holistic.sample import Sample
+from holistic.seeds import generator
+from holistic.teaching.guesses import SURE, guessed, neighbours_of
+from holistic.teaching.knowledge import Knowledge, complete_classes, named_classes
+from holistic.unaries.patch_classifier import patch_areas
+from holistic.unaries.sampling import class_weights
+
+_ROUNDS = 4
+_SCHEDULE = Schedule(hidden=256, steps=500, rate=2e-3, decay=1.0, dropout=0.4)
+_MOST_PATCHES = 120_000
+_BALANCE = 0.3
+_LABELLED_SHARE = 0.25
+"""Real labels make up at least this share of a batch, however few they are."""
+_BOX_CORE = 0.25
+"""Before there is a classifier, a box stands for its class this far from its centre, each way."""
+_UNLIKE = 0.5
+"""An unlabelled photo is left out if it is under this times as like any labelled one as is usual."""
+
+
+@dataclass(frozen=True)
+class Pupil:
+    """A `sample`, and its patches' features as a `grid` (rows, columns, depth) of signed bytes."""
+
+    sample: Sample
+    grid: np.ndarray
+
+    @property
+    def rows(self) -> np.ndarray:
+        return self.grid.reshape(-1, self.grid.shape[2])
+
+
+def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) -> np.ndarray:
+    """Targets (patches, classes): each box's middle, and outside all, the only `unboxed` class."""
+    seeds = np.zeros((*shape[:2], len(unboxed)), np.float32)
+    if len(known.boxes.label) and unboxed.sum() == 1:
+        seeds[:] = unboxed
+    for where in known.windows(shape):
+        seeds[where] = 0
+    for (rows, columns), label in zip(known.windows(shape), known.boxes.label, strict=True):
+        down, across = (int((0.5 - _BOX_CORE) * (p.stop - p.start)) for p in (rows, columns))
+        seeds[rows.start + down : rows.stop - down, columns.start + across : columns.stop - across, label] = 1
+    flat = seeds.reshape(-1, len(unboxed))
+    return flat * (flat.sum(axis=1, keepdims=True) == 1)
+
+
+def familiar(labelled: Sequence[Pupil], unlabelled: Sequence[Pupil]) -> np.ndarray:
+    """A mask of the `unlabelled` photos that show the kind of thing that the `labelled` ones do."""
+    known, others = (np.array([p.rows.mean(axis=0) for p in own]) for own in (labelled, unlabelled))
+    known, others = (own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-6) for own in (known, others))
+    usual = np.median(1 - np.sort(known @ known.T, axis=1)[:, -2])
+    return (1 - (others @ known.T).max(axis=1)) * _UNLIKE <= usual
+
+
+class Teacher:
+    """It learns from all the `pupils`, and guesses the patches of those with partial labels."""
+
+    def __init__(self, pupils: Sequence[Pupil], classes: int, seed: int) -> None:
+        self.pupils, self._classes, self._seed = pupils, classes, seed
+        self.partial = [index for index, pupil in enumerate(pupils) if pupil.sample.is_partial]
+        self._labelled = thread_map(self._labelled_shares, pupils)
+        self._named = {k: named_classes(pupils[k].sample, classes) for k in self.partial}
+        found = thread_map(lambda k: neighbours_of(pupils[k].rows.astype(np.float32)), self.partial)
+        self._neighbours = dict(zip(self.partial, found, strict=True))
+        self.known = self._knowledge({})
+        self._logits: dict[int, np.ndarray] = {}
+
+    def _labelled_shares(self, pupil: Pupil) -> np.ndarray:
+        areas = patch_areas(pupil.sample.mask, self._classes, pupil.grid.shape)
+        return (areas / np.maximum(areas.sum(axis=1, keepdims=True), 1)).astype(np.float16)
+
+    def _knowledge(self, complete: dict[str, np.ndarray]) -> dict[int, Knowledge]:
+        return {
+            k: Knowledge.of(self.pupils[k].sample, self._named[k], complete, self._classes)
+            for k in self.partial
+        }
+
+    def _fit(self, guesses: dict[int, np.ndarray], number: int) -> Network:
+        rng, most = generator(self._seed, "teacher", number), _MOST_PATCHES // len(self.pupils) + 1
+        inputs, targets, is_real = [], [], []
+        for index, (pupil, labelled) in enumerate(zip(self.pupils, self._labelled, strict=True)):
+            real = labelled.any(axis=1)
+            own = np.where(real[:, None], labelled, guesses.get(index, 0))
+            for part, count in ((real, 4 * most), (own.any(axis=1) & ~real, most)):
+                rows = rng.permutation(np.flatnonzero(part))[:count]
+                inputs.append(pupil.rows[rows])
+                targets.append(own[rows].astype(np.float32))
+                is_real.append(real[rows])
+        wanted, real = np.vstack(targets), np.concatenate(is_real)
+        wanted *= class_weights(wanted.sum(axis=0), _BALANCE)
+        given = np.flatnonzero(real) if real.any() else np.arange(len(real))
+
+        def draw(count: int) -> np.ndarray:
+            some = int(_LABELLED_SHARE * count)
+            return np.append(rng.choice(given, some), rng.integers(len(real), size=count - some))
+
+        return fit_network(np.vstack(inputs), self._classes, cross_entropy(wanted), _SCHEDULE, rng, draw)
+
+    def guess(self, index: int, offsets: np.ndarray | float = 0.0) -> np.ndarray:
+        """A grid of one photo's probabilities, with any grid of `offsets` added to its logits."""
+        logits = self._logits[index].astype(np.float32) + offsets
+        labelled = self._labelled[index].astype(np.float32)
+        found = guessed(logits, self.known[index], labelled, self._neighbours[index])
+        return found.reshape(logits.shape)
+
+    def _targets(self, index: int) -> np.ndarray:
+        found = self.guess(index).reshape(-1, self._classes)
+        return ((found == found.max(axis=1, keepdims=True)) & (found > SURE)).astype(np.float16)
+
+    def _predict(self, network: Network) -> None:
+        def of_photo(index: int) -> np.ndarray:
+            logs = log_softmax(network(self.pupils[index].grid.astype(np.float32)))
+            return logs.astype(np.float16)
+
+        self._logits = dict(zip(self.partial, thread_map(of_photo, self.partial), strict=True))
+
+    def learn(self) -> None:
+        """At first, boxes stand for the classes that no mask shows."""
+        boxed = np.any([named.get("boxes", np.zeros(self._classes)) for named in self._named.values()], axis=0)
+        has_masks = len(self.partial) < len(self.pupils)
+        is_seeded = has_masks & np.any([own.any(axis=0) for own in self._labelled], axis=0)
+        targets = {
+            k: _box_seeds(self.known[k], self.pupils[k].grid.shape, ~boxed) * ~is_seeded
+            for k in self.partial
+        }
+        for number in range(_ROUNDS):
+            with progress.step(1 / _ROUNDS):
+                self._predict(self._fit(targets, number))
+            if number == 0:
+                found = [softmax(own.astype(np.float32)).reshape(-1, self._classes) for own in self._logits.values()]
+                self.known = self._knowledge(complete_classes(list(self._named.values()), found))
+            if number < _ROUNDS - 1:
+                targets = dict(zip(self.partial, thread_map(self._targets, self.partial), strict=True))
