@@ -134,7 +134,8 @@ class Recipes:
     def fit_evidence(self, name: str, features: str) -> Recipe:
         settings = self._own(name, features, EvidenceSettings)
         settings["scale"] = self._scale(name, features)
-        settings["stages"] = code_of(FEATURE_SETS[features], "stages")
+        for method in ("stages", "teaching_grid"):
+            settings[method] = code_of(FEATURE_SETS[features], method)
         return _recipe(
             "fit_evidence", self._described(name, features), **self._listing(name), **settings
         )

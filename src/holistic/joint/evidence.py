@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic.boxes import match, overlap
+from holistic.crf.examples import LEFT_OUT
 from holistic.detection.detections import PROPOSAL_MARGIN, Detections
 from holistic.detection.rescoring import Candidates, Rescorer, gather_candidates
 from holistic.joint.cooccurrence import PresenceTree, SceneTable
@@ -107,6 +108,9 @@ class Truth:
     Each segment's `class_areas` as shares of the image, and the `scene` (-1 if unknown). For each
     box variable, its best `overlap` with an object, and `hit` (-1 on a difficult object). It has a
     sample of `pixels` if their probabilities came from a model that did not see it.
+
+    With partial labels, it says whether each class is `present`, and which are `allowed` in each
+    segment. What they leave open, there and in `hit`, is -2.
     """
 
     class_areas: np.ndarray
@@ -114,6 +118,16 @@ class Truth:
     overlap: np.ndarray
     hit: np.ndarray
     pixels: PixelSample | None = None
+    present: np.ndarray | None = None
+    allowed: np.ndarray | None = None
+
+    @property
+    def presence(self) -> np.ndarray:
+        """1 or 0 for each class, or less. An image without a labelled pixel says nothing."""
+        if self.present is not None:
+            return self.present
+        shown = self.class_areas.any(axis=0)
+        return np.where(shown.any(), shown, LEFT_OUT)
 
 
 def gather_truth(sample: Sample, scenes: list[str], regions: Regions, evidence: Evidence) -> Truth:

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from holistic.boxes import MATCH_OVERLAP
-from holistic.crf.examples import LEFT_OUT, Example
+from holistic.crf.examples import HIDDEN, LEFT_OUT, Example
+from holistic.crf.indexing import owners
 from holistic.crf.template import Template
 from holistic.joint.evidence import Evidence, Truth
 from holistic.joint.potentials import Structure, Variables
@@ -42,11 +43,19 @@ def _pascal_loss(
     return hit, np.column_stack([overlap, 1 - overlap])
 
 
-def _presence(areas: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """1 or 0 for each class. An image without a labelled pixel says nothing of which are absent."""
-    if not areas.any():
-        return np.full(len(classes), LEFT_OUT)
-    return np.where(areas[:, classes].any(axis=0), 1, 0)
+def known_labels(truth: Truth, evidence: Evidence, structure: Structure) -> np.ndarray:
+    """The label of each variable that the photo's labels state, in node order, and else -1."""
+    areas = truth.class_areas
+    supersegments = (int(evidence.parent.max()) + 1) * structure.supersegments
+    boxes = truth.hit[np.isin(evidence.label[evidence.variable], structure.boxes)]
+    parts = [
+        np.where(areas.any(axis=1), areas.argmax(axis=1), -1),
+        np.full(supersegments, -1),
+        truth.presence[structure.presence],
+        np.full(int(structure.scene), truth.scene),
+        boxes,
+    ]
+    return np.concatenate(parts).astype(np.int64).clip(-1)
 
 
 def holistic_example(
@@ -61,7 +70,7 @@ def holistic_example(
     """An image's graph with the true label of each variable, and the loss of each other label.
 
     `class_weights` (classes,) weigh pixels. `task_weights` has a weight for each of segmentation,
-    presence, scene and detection.
+    presence, scene and detection. What partial labels leave open is summed out.
     """
     areas = truth.class_areas * class_weights
     parent_areas = merge(areas, evidence.parent)[: len(nodes.supersegment)]
@@ -70,12 +79,15 @@ def holistic_example(
     parts = [
         ("segmentation", *_pixel_loss(areas, scaled)),
         ("segmentation", *_pixel_loss(parent_areas, scaled)),
-        ("presence", *_zero_one_loss(_presence(areas, structure.presence), 2)),
+        ("presence", *_zero_one_loss(truth.presence[structure.presence], 2)),
         ("scene", *_zero_one_loss(np.full(len(nodes.scene), truth.scene), nodes.scene.shape[1])),
         ("detection", *_pascal_loss(*boxes, structure.departs("exclusion"))),
     ]
-    return Example(
-        template,
-        np.concatenate([labels for _, labels, _ in parts]).astype(np.int64),
-        np.concatenate([task_weights[task] * loss.ravel() for task, _, loss in parts]),
-    )
+    labels = np.concatenate([labels for _, labels, _ in parts]).astype(np.int64)
+    losses = np.concatenate([task_weights[task] * loss.ravel() for task, _, loss in parts])
+    if truth.allowed is None:
+        return Example(template, labels, losses)
+    labels[labels < 0] = HIDDEN
+    allowed = np.ones(len(losses), bool)
+    allowed[nodes.segment] = truth.allowed
+    return Example(template, labels, losses * (labels != HIDDEN)[owners(template.offsets)], allowed)

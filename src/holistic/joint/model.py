@@ -111,9 +111,17 @@ class Crf:
         classes = self.weight_names.count("segment_class")
         return Weights(classes).arrange(self.weight_names, self.weights)
 
-    def states(self, evidence: Evidence, tree: PresenceTree, table: SceneTable) -> States:
+    def states(
+        self,
+        evidence: Evidence,
+        tree: PresenceTree,
+        table: SceneTable,
+        given: np.ndarray | None = None,
+    ) -> States:
+        """Any `given` labels are clamped, as in `Graph.clamped`."""
         template, nodes = build_graph(evidence, self.structure, tree, table)
         graph = template.at(self.weight_vector)
+        graph = graph if given is None else graph.clamped(given)
         counts, sweeps = ((1, 1), _UNIT_COUNT_SWEEPS) if self.unit_counts else (None, SWEEPS)
         found = marginals(
             graph, self.epsilon, counts=counts, tolerance=BELIEF_TOLERANCE, sweeps=sweeps

@@ -23,6 +23,8 @@ from holistic.settings import JointSettings
 from holistic.unaries.sampling import class_weights
 
 _CALIBRATION_IMAGES = 600
+_MOST_PARTIAL = 100
+"""Of the photos with partial labels, which say little and are slow to learn from."""
 _SURE_LOGIT = -1.0
 _SHARPNESS = np.geomspace(0.1, 10, 41)
 """The factors that are tried on the scene's log-beliefs, under a weak log-normal prior."""
@@ -76,7 +78,7 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
     chosen = range(0, len(data.truth), len(data.truth) // _CALIBRATION_IMAGES + 1)
     states = tracked_map(lambda i: crf.states(data.evidence[i], *data.observed(i)), chosen)
     truths = [data.truth[i] for i in chosen]
-    present = np.concatenate([t.class_areas[:, crf.structure.presence].any(axis=0) for t in truths])
+    present = np.concatenate([truth.presence[crf.structure.presence] for truth in truths])
     hit = np.concatenate(
         [
             _hits_without_duplicates(data.evidence[i], data.truth[i], state.box_rows)
@@ -88,7 +90,10 @@ def _calibrate(crf: Crf, data: TrainingSet) -> Calibration:
         if len(state.scene) and truth.scene >= 0:
             likelihood += log_softmax(_SHARPNESS[:, None] * state.scene_inputs)[:, truth.scene]
     return Calibration(
-        fit_logistic(np.vstack([state.presence_inputs for state in states]), present),
+        fit_logistic(
+            np.vstack([state.presence_inputs for state in states])[present >= 0],
+            present[present >= 0] > 0,
+        ),
         fit_logistic(
             np.vstack([state.box_inputs for state in states])[hit >= 0], hit[hit >= 0] > 0
         ),
@@ -113,6 +118,8 @@ def holistic_examples(
         [truth.class_areas.sum(axis=0) for truth in data.truth], axis=0
     )
     balance = class_weights(areas, settings.balance)
+    partial = [index for index, truth in enumerate(data.truth) if truth.allowed is not None]
+    skipped = set(partial) - set(partial[:: len(partial) // _MOST_PARTIAL + 1])
     return [
         holistic_example(
             *build_graph(evidence, structure, *data.observed(index)),
@@ -123,6 +130,7 @@ def holistic_examples(
             settings.loss.model_dump(),
         )
         for index, (evidence, truth) in enumerate(zip(data.evidence, data.truth, strict=True))
+        if index not in skipped
     ]
 
 

@@ -94,7 +94,9 @@ def _weakened(
     )
 
 
-def _drawn(samples: Sequence[Sample], classes: Sequence[Category], rng: np.random.Generator) -> list[int]:
+def _drawn(
+    samples: Sequence[Sample], classes: Sequence[Category], rng: np.random.Generator
+) -> list[int]:
     """Two photos of each class but the background, the rarest class first."""
     shown = np.array([np.isin(np.arange(len(classes)), _present(sample)) for sample in samples])
     chosen = list[int]()

@@ -26,7 +26,7 @@ from holistic.pipeline.objects import cues_of, fragments_of
 from holistic.pipeline.pixels import Dense, DenseOutputs, view_of
 from holistic.pipeline.stages import Observation, Training
 from holistic.pipeline.tiles import MOST_BYTES, Tile
-from holistic.sample import VOID, object_positions
+from holistic.sample import VOID, Sample, object_positions
 from holistic.seeds import generator, stable_hash
 from holistic.unaries.unary import pooled_unary
 from holistic.windows import Shape, Window
@@ -66,6 +66,11 @@ class _Piece:
         return sum(array.nbytes for array in arrays if array is not None)
 
 
+def _has_objects(sample: Sample) -> bool:
+    """Whether its labels, or the boxes that its mask was guessed from, tell objects apart."""
+    return not sample.is_partial or sample.instance_runs is not None
+
+
 def _pieces(
     training: Training, tiles_of: Callable[[str], Sequence[Tile]], objects: Sequence[int]
 ) -> list[_Piece]:
@@ -75,7 +80,9 @@ def _pieces(
     kept, size = list[tuple[float, int, int, _Piece]](), 0
     for index, (sample, seen) in enumerate(zip(photos.samples, photos.observations, strict=True)):
         mask = sample.full_mask
-        numbers = true_instances(sample, objects).numbers if objects else None
+        numbers = (
+            true_instances(sample, objects).numbers if objects and _has_objects(sample) else None
+        )
         for number, tile in enumerate(tiles_of(sample.id) or [Tile.of_overview(sample.image)]):
             truth = tile.window.labels_from(mask, tile.working.shape)
             shown = np.bincount(truth.ravel(), minlength=VOID + 1)[: len(rarity)] > 0
@@ -83,7 +90,9 @@ def _pieces(
                 continue
             view = replace(view_of(tile, seen.description.patches, seen.pixels), truth=truth)
             block = None
-            if numbers is not None:
+            if objects and numbers is None:
+                view = replace(view, interior=np.full_like(truth, VOID))
+            elif numbers is not None:
                 own = tile.window.labels_from(numbers, tile.working.shape)
                 view, block = replace(view, interior=interior_of(own)), Block.of(tile.window, own)
             piece = _Piece(index, tile.window, tile.working.shape, tile.layout, view, block)
@@ -107,10 +116,10 @@ def _cell_samples(training: Training) -> dict[int, PixelSample]:
     """Without a head, every photo's own cell scores are held out."""
     photos, classes = training.masked, np.arange(len(training.classes))
     order = sorted(range(len(photos.samples)), key=lambda k: stable_hash(photos.samples[k].id))
-    chosen = order[:_MOST_SAMPLED]
+    chosen = [index for index in order if (training.real[index].mask != VOID).any()][:_MOST_SAMPLED]
 
     def one(index: int) -> PixelSample:
-        sample, seen = photos.samples[index], photos.observations[index]
+        sample, seen = training.real[index], photos.observations[index]
         logits = seen.pixels.log_probabilities(classes, sample.shape)
         rng = generator(training.settings.seed, "pixels", sample.id)
         where = sample.mask, seen.regions.segment, _pooled(seen)
@@ -146,7 +155,8 @@ def fit_dense(
     features: FeatureSet,
 ) -> tuple[Dense | None, dict[int, PixelSample]]:
     """The head, unless it has no `scale`, and held-out pixels by the position of their photo."""
-    objects = object_positions(training.classes) if features.separates_objects else []
+    separates = features.separates_objects and any(map(_has_objects, training.masked.samples))
+    objects = object_positions(training.classes) if separates else []
     if scale is None or not (pieces := _pieces(training, tiles_of, objects)):
         return None, _cell_samples(training)
     photos, settings = training.masked, training.settings
@@ -163,17 +173,24 @@ def fit_dense(
             seed=settings.seed,
             run=features.head_pass(),
         )
-    held = [pieces[index] for index in np.flatnonzero(held_out)[:_MOST_SAMPLED]]
+    is_told = [
+        not s.is_partial or s.full_boxes is not None or (s.mask != VOID).any()
+        for s in training.real
+    ]
+    held = [pieces[k] for k in np.flatnonzero(held_out) if is_told[pieces[k].photo]][:_MOST_SAMPLED]
 
     def one(piece: _Piece) -> tuple[PixelSample, Lesson | None]:
         seen = photos.observations[piece.photo]
         assert piece.view.truth is not None
         segment = piece.window.labels_from(seen.regions.segment, piece.working)
         rng = generator(settings.seed, "pixels", photos.samples[piece.photo].id, piece.window)
-        where = piece.view.truth, segment, _pooled(seen)
+        truth = piece.view.truth
+        if (real := training.real[piece.photo]).is_partial:
+            truth = piece.window.labels_from(real.full_mask, piece.working)
+        where = truth, segment, _pooled(seen)
         outputs = earlier(piece.view)
         pixels = sample_pixels(outputs[: len(training.classes)], *where, _density(len(held)), rng)
-        return pixels, _lesson(piece, outputs, seen, objects, scale) if objects else None
+        return pixels, _lesson(piece, outputs, seen, objects, scale) if piece.objects else None
 
     judged = tracked_map(one, held)
     lessons, grouper = [lesson for _, lesson in judged if lesson], None
@@ -185,7 +202,8 @@ def fit_dense(
         grouper = fit_grouper(lessons + [lesson for _, lesson in extra if lesson], settings.seed)
     parts: dict[int, list[PixelSample]] = {}
     for piece, (sample, _) in zip(held, judged, strict=True):
-        parts.setdefault(piece.photo, []).append(sample)
+        if len(sample.true):
+            parts.setdefault(piece.photo, []).append(sample)
     layouts = {piece.layout for piece in pieces}
     longest = max(max(piece.working) for piece in pieces)
     dense = Dense(head, scale, longest, layouts.pop() if len(layouts) == 1 else None, grouper)

@@ -18,23 +18,25 @@ from holistic.detection.rescoring import Rescorer, fit_rescorers, gather_candida
 from holistic.features.patches import Description
 from holistic.folds import ALL, Role, cross_fit, members
 from holistic.joint.cooccurrence import chow_liu, scene_table
-from holistic.joint.evidence import TrainingSet, gather_evidence, gather_truth
-from holistic.joint.shift import PixelSample
+from holistic.joint.evidence import TrainingSet, Truth, gather_evidence, gather_truth
+from holistic.joint.training import train_crf
 from holistic.parallel import thread_map, tracked_map
 from holistic.pipeline.describe import Described
 from holistic.pipeline.detail import fit_dense
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.pixels import Dense
 from holistic.pipeline.stages import Observation, Photos, Stage, Training, for_every_fold
-from holistic.sample import Category, Sample, object_positions
+from holistic.pipeline.teaching import Teaching, with_boxes_of_pieces
+from holistic.sample import VOID, Category, Sample, object_positions
 from holistic.scenes.classifier import SceneClassifier, fit_scene_classifiers
 from holistic.segments.boundaries import fit_boundaries
 from holistic.segments.hierarchy import Segmenter
-from holistic.settings import EvidenceSettings
+from holistic.settings import EvidenceSettings, JointSettings
 
 _FITTING_SHARE = 0.75
 """Of a stage's time; the rest goes to applying it."""
 _DENSE_EFFORT = 200
+_TEACHING_SHARE = 0.2
 
 
 def _fit_segmenter(training: Training) -> list[Segmenter]:
@@ -70,13 +72,19 @@ def _classify_scene(classifier: SceneClassifier, photo: Observation) -> None:
 def _fit_rescorers(training: Training) -> list[Rescorer]:
     photos, settings = training.masked, training.settings.detection
     proposed = np.array(object_positions(training.classes) if settings.propose else [], np.int64)
+    boxed = {sample.id: sample for sample in training.boxed.samples}
+    rows = [index for index, sample in enumerate(photos.samples) if sample.id in boxed]
     candidates = thread_map(
         lambda photo: gather_candidates(photo.detections, photo.regions, photo.unary, proposed),
-        photos.observations,
+        [photos.observations[index] for index in rows],
     )
-    truth = [sample.boxes for sample in photos.samples]
-    classes = len(training.classes)
-    return fit_rescorers(candidates, truth, photos.fold, classes, proposed, settings.candidates)
+    truth, classes = (
+        [boxed[photos.samples[index].id].boxes for index in rows],
+        len(training.classes),
+    )
+    return fit_rescorers(
+        candidates, truth, photos.fold[rows], classes, proposed, settings.candidates
+    )
 
 
 def _gather(rescorer: Rescorer, photo: Observation) -> None:
@@ -139,21 +147,67 @@ def _apply_held_out(stage: Stage, models: Sequence[Any], pair: tuple[Observation
     photo.scratch.clear()
 
 
-def _training_set(training: Training, pixels: Mapping[int, PixelSample]) -> TrainingSet:
+def _truths(training: Training, teaching: Teaching) -> list[Truth]:
+    def one(index: int) -> Truth:
+        seen, scenes = training.masked.observations[index], training.labels.scenes
+        truth = gather_truth(training.real[index], scenes, seen.regions, seen.evidence)
+        return teaching.with_knowledge(index, truth, seen)
+
+    return thread_map(one, range(len(training.real)))
+
+
+def _training_set(training: Training, truth: Sequence[Truth]) -> TrainingSet:
+    """Of the first photos, one for each `truth`."""
     photos, labels = training.masked, training.labels
-    truth = thread_map(
-        lambda pair: gather_truth(pair[0], labels.scenes, pair[1].regions, pair[1].evidence),
-        zip(photos.samples, photos.observations, strict=True),
-    )
-    truth = [replace(own, pixels=pixels.get(index)) for index, own in enumerate(truth)]
     variables = np.flatnonzero([not category.is_background for category in training.classes])
     trees = cross_fit(lambda kept: chow_liu(labels.present[kept], variables), photos.fold)
     tables = cross_fit(
         lambda kept: scene_table(labels.present[kept], labels.scene[kept], labels.scenes),
         photos.fold,
     )
-    evidence = [photo.evidence for photo in photos.observations]
-    return TrainingSet(evidence, truth, photos.fold, trees, tables)
+    evidence = [photo.evidence for photo in photos.observations[: len(truth)]]
+    return TrainingSet(evidence, truth, photos.fold[: len(truth)], trees, tables)
+
+
+def _training(
+    classes: Sequence[Category],
+    roles: Mapping[str, Role],
+    checks: Mapping[str, Check],
+    photos: Described,
+    teaching: Teaching,
+    settings: EvidenceSettings,
+) -> Training:
+    """Detectors learn from real boxes. Only if too few folds have any, guessed masks give them."""
+    seen = {
+        name: Observation(own, photos.descriptions[name]) for name, own in photos.samples.items()
+    }
+
+    def gathered(samples: Sequence[Sample]) -> Photos:
+        fold = np.array([roles[sample.id].fold for sample in samples])
+        return Photos(list(samples), [seen[sample.id] for sample in samples], fold)
+
+    detector_only = [photos.samples[name] for name in members(roles, "boxes") if name in seen]
+    boxed = [sample for sample in teaching.samples if sample.full_boxes is not None]
+    if len({roles[sample.id].fold for sample in boxed}) < 2:
+        objects = object_positions(classes)
+        boxed = [with_boxes_of_pieces(sample, objects) for sample in teaching.samples]
+    labels = ImageLabels.of([checks[sample.id] for sample in teaching.real])
+    for row, sample in enumerate(teaching.samples):
+        if sample.is_partial:
+            labels.present[row, np.setdiff1d(sample.mask, [VOID])] = True
+    every = gathered(sorted(boxed + detector_only, key=lambda sample: sample.id))
+    return Training(classes, gathered(teaching.samples), labels, every, settings, teaching.real)
+
+
+def _taught_by_crf(
+    training: Training, teaching: Teaching, truths: Sequence[Truth], labelled: int
+) -> Training:
+    """With the masks that a CRF, learned on the first so many `labelled` photos, believes in."""
+    data, photos = _training_set(training, truths[:labelled]), training.masked
+    crf, _ = train_crf(data, training.classes, JointSettings())
+    statistics = [(data.trees[fold], data.tables[fold]) for fold in photos.fold]
+    teaching.consult(crf, photos.observations, truths, statistics)
+    return replace(training, masked=replace(photos, samples=teaching.samples))
 
 
 def fit_evidence(
@@ -170,21 +224,16 @@ def fit_evidence(
     `photos` are the `needed_photos` of the split whose `roles` are given. With a `scale`, a dense
     head is trained last.
     """
-    needed = list(photos.samples)
-    seen = {name: Observation(photos.samples[name], photos.descriptions[name]) for name in needed}
-
-    def gathered(names: Sequence[str]) -> Photos:
-        fold = np.array([roles[name].fold for name in names])
-        return Photos(
-            [photos.samples[name] for name in names], [seen[name] for name in names], fold
-        )
-
-    masked = members(roles, "train")
-    labels = ImageLabels.of([checks[name] for name in masked])
-    training = Training(classes, gathered(masked), labels, gathered(needed), settings)
+    masked, unlabelled = (members(roles, part) for part in ("train", "unlabelled"))
+    is_weak = bool(unlabelled) or any(checks[name].is_partial for name in masked)
+    with progress.step(_TEACHING_SHARE * is_weak, "guessing masks"):
+        teaching = Teaching(features, classes, photos, masked, unlabelled, scale, settings.seed)
+    training = _training(classes, roles, checks, photos, teaching, settings)
     stages, fitted = stages_of(features), {}
     dense_effort = _DENSE_EFFORT if scale else 1
-    effort = dense_effort + sum(stage.effort for stage in stages)
+    effort = (dense_effort + sum(stage.effort for stage in stages)) / (
+        1 - _TEACHING_SHARE * is_weak
+    )
     for stage in stages:
         with progress.step(stage.effort / effort, stage.title):
             with progress.step(_FITTING_SHARE):
@@ -194,8 +243,13 @@ def fit_evidence(
                 tracked_map(functools.partial(_apply_held_out, stage, models), pairs)
         if stage.name:
             fitted[stage.name] = models[ALL]
+    truths = _truths(training, teaching)
+    if scale and teaching.has_guesses and settings.teach_by_crf:
+        with progress.step(0, "clamping the CRF"):
+            training = _taught_by_crf(training, teaching, truths, len(masked))
     with progress.step(dense_effort / effort, "dense head" if scale else "held-out pixels"):
         dense, pixels = fit_dense(training, photos.tiles, scale, features)
-    observations = {name: seen[name] for name in masked}
+    observations = dict(zip(masked, training.masked.observations, strict=False))
+    truths = [replace(truths[index], pixels=pixels.get(index)) for index in range(len(masked))]
     record = features.stages().models(**fitted)
-    return FittedEvidence(record, dense, observations, _training_set(training, pixels))
+    return FittedEvidence(record, dense, observations, _training_set(training, truths))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from holistic.dense.head import Pass
     from holistic.features.backbone import Backbone
     from holistic.pipeline.stages import OwnStages
+    from holistic.sample import Sample
     from holistic.tasks.features import TaskFeatures
     from holistic.tasks.inputs import TaskInputs
 
@@ -88,6 +89,10 @@ class FeatureSet(Protocol):
         """As `describe`, for part of a photo, which any backbone sees at that long `side`."""
 
     @staticmethod
+    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
+        """The features that masks are guessed from, as signed bytes (rows, columns, depth)."""
+
+    @staticmethod
     def head_pass() -> Pass:
         """What computes the dense head's gradients."""
 
@@ -110,6 +115,7 @@ class Classic:
         "describe_tasks": "tasks/features.py",
         "head_pass": "dense/head.py",
         "stages": "pipeline/classic.py",
+        "teaching_grid": "features/looks.py",
         "task_inputs": "tasks/inputs.py",
     }
     environment: ClassVar = "holistic.yaml"
@@ -146,6 +152,12 @@ class Classic:
 
     def describe_tile(self, image: np.ndarray, side: int) -> Description:
         return Description()
+
+    @staticmethod
+    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
+        from holistic.features.looks import look_grid
+
+        return look_grid(sample.image)
 
     @staticmethod
     def head_pass() -> Pass:
@@ -239,6 +251,11 @@ class Deep:
     def describe_tile(self, image: np.ndarray, side: int) -> Description:
         self.prepare()
         return Description(*self._network([image], side))
+
+    @staticmethod
+    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
+        assert description.patches
+        return description.patches.in_one_unit()
 
     @staticmethod
     def head_pass() -> Pass:

@@ -71,13 +71,17 @@ class Photos:
 
 @dataclass(frozen=True)
 class Training:
-    """The `masked` photos with their image-level `labels`. `boxed` adds those with only boxes."""
+    """The `masked` photos with their image-level `labels`, and the `boxed` ones.
+
+    Masks may be guesses. `real` has the same photos as they were labelled.
+    """
 
     classes: Sequence[Category]
     masked: Photos
     labels: ImageLabels
     boxed: Photos
     settings: EvidenceSettings
+    real: Sequence[Sample]
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,9 @@ def guessed(
     given = labelled[is_labelled] / labelled[is_labelled].sum(axis=1, keepdims=True)
     for _ in range(_SMOOTHING_STEPS):
         probabilities[is_labelled] = given
-        probabilities = (probabilities[neighbours].mean(axis=1) + 1e-6) * allowed.reshape(-1, classes)
+        probabilities = (probabilities[neighbours].mean(axis=1) + 1e-6) * allowed.reshape(
+            -1, classes
+        )
         probabilities /= probabilities.sum(axis=1, keepdims=True)
     probabilities[is_labelled] = given
     return probabilities

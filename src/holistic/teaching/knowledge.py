@@ -44,7 +44,9 @@ def complete_classes(
         if not photos:
             continue
         said = np.array([named[index][kind] for index in photos])
-        sure = np.array([(probabilities[k] > _SURE).mean(axis=0) for k in photos]) > _LEAST_SURE_AREA
+        sure = (
+            np.array([(probabilities[k] > _SURE).mean(axis=0) for k in photos]) > _LEAST_SURE_AREA
+        )
         sure &= (is_used := said.any(axis=0))
         right, seen = (said & sure).sum(axis=0), sure.sum(axis=0)
         overall = (right.sum() + 1) / (seen.sum() + 1)
@@ -76,7 +78,9 @@ class Knowledge:
         present = np.any([none, *named.values()], axis=0)
         covered = {kind: complete[kind] for kind in named if kind in complete}
         boxes = sample.full_boxes or Boxes()
-        shares = Boxes(rescale(boxes.corners, sample.full_shape, (1, 1)), boxes.label, boxes.difficult)
+        shares = Boxes(
+            rescale(boxes.corners, sample.full_shape, (1, 1)), boxes.label, boxes.difficult
+        )
         absent = np.any([none, *covered.values()], axis=0) & ~present
         return cls(present, absent, covered.get("boxes", none) & named.get("boxes", none), shares)
 

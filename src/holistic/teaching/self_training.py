@@ -49,7 +49,11 @@ def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) ->
         seeds[where] = 0
     for (rows, columns), label in zip(known.windows(shape), known.boxes.label, strict=True):
         down, across = (int((0.5 - _BOX_CORE) * (p.stop - p.start)) for p in (rows, columns))
-        seeds[rows.start + down : rows.stop - down, columns.start + across : columns.stop - across, label] = 1
+        seeds[
+            rows.start + down : rows.stop - down,
+            columns.start + across : columns.stop - across,
+            label,
+        ] = 1
     flat = seeds.reshape(-1, len(unboxed))
     return flat * (flat.sum(axis=1, keepdims=True) == 1)
 
@@ -57,7 +61,9 @@ def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) ->
 def familiar(labelled: Sequence[Pupil], unlabelled: Sequence[Pupil]) -> np.ndarray:
     """A mask of the `unlabelled` photos that show the kind of thing that the `labelled` ones do."""
     known, others = (np.array([p.rows.mean(axis=0) for p in own]) for own in (labelled, unlabelled))
-    known, others = (own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-6) for own in (known, others))
+    known, others = (
+        own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-6) for own in (known, others)
+    )
     usual = np.median(1 - np.sort(known @ known.T, axis=1)[:, -2])
     return (1 - (others @ known.T).max(axis=1)) * _UNLIKE <= usual
 
@@ -104,7 +110,9 @@ class Teacher:
             some = int(_LABELLED_SHARE * count)
             return np.append(rng.choice(given, some), rng.integers(len(real), size=count - some))
 
-        return fit_network(np.vstack(inputs), self._classes, cross_entropy(wanted), _SCHEDULE, rng, draw)
+        return fit_network(
+            np.vstack(inputs), self._classes, cross_entropy(wanted), _SCHEDULE, rng, draw
+        )
 
     def guess(self, index: int, offsets: np.ndarray | float = 0.0) -> np.ndarray:
         """A grid of one photo's probabilities, with any grid of `offsets` added to its logits."""
@@ -126,7 +134,9 @@ class Teacher:
 
     def learn(self) -> None:
         """At first, boxes stand for the classes that no mask shows."""
-        boxed = np.any([named.get("boxes", np.zeros(self._classes)) for named in self._named.values()], axis=0)
+        boxed = np.any(
+            [named.get("boxes", np.zeros(self._classes)) for named in self._named.values()], axis=0
+        )
         has_masks = len(self.partial) < len(self.pupils)
         is_seeded = has_masks & np.any([own.any(axis=0) for own in self._labelled], axis=0)
         targets = {
@@ -137,7 +147,12 @@ class Teacher:
             with progress.step(1 / _ROUNDS):
                 self._predict(self._fit(targets, number))
             if number == 0:
-                found = [softmax(own.astype(np.float32)).reshape(-1, self._classes) for own in self._logits.values()]
+                found = [
+                    softmax(own.astype(np.float32)).reshape(-1, self._classes)
+                    for own in self._logits.values()
+                ]
                 self.known = self._knowledge(complete_classes(list(self._named.values()), found))
             if number < _ROUNDS - 1:
-                targets = dict(zip(self.partial, thread_map(self._targets, self.partial), strict=True))
+                targets = dict(
+                    zip(self.partial, thread_map(self._targets, self.partial), strict=True)
+                )
