@@ -3,7 +3,7 @@
 The config's schema and the reference table in docs/config.md are written from these classes.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -204,6 +204,16 @@ class EvidenceSettings(SplitSettings):
     detection: DetectionSettings = section(DetectionSettings)
 
 
+BudgetName = Literal[
+    "clicks",
+    "scribbles",
+    "boxes",
+    "few_masks",
+    "few_masks+unlabelled",
+    "few_masks+tags",
+    "few_masks+boxes",
+    "suggested_masks+unlabelled",
+]
 SweptKey = Annotated[str, Field(pattern=r"^(crf\..+|cascade\.(lambda|rounds))$")]
 
 
@@ -223,6 +233,10 @@ class Settings(EvidenceSettings):
     learning_curve: list[Annotated[int, Field(ge=8)]] = setting(
         [20, 50, 100], "training set sizes of the target `<name>_learning_curve`"
     )
+    label_budgets: list[BudgetName] = setting(
+        list(get_args(BudgetName)), "the rows of the target `<name>_labels`", min_length=1
+    )
+    label_draws: Count = setting(3, "how often that target draws each row's few masks")
     sweep: Annotated[
         dict[SweptKey, Annotated[list[Any], Field(min_length=1)]],
         BeforeValidator(lambda given: given or {}),

@@ -463,6 +463,16 @@ $defs:
       detail: {$ref: '#/$defs/DetailSettings'}
       detection: {$ref: '#/$defs/DetectionSettings'}
       folds: {default: 4, description: for a data set with no split or folds of its own, minimum: 2, title: Folds, type: integer}
+      label_budgets:
+        default: [clicks, scribbles, boxes, few_masks, few_masks+unlabelled, few_masks+tags, few_masks+boxes, suggested_masks+unlabelled]
+        description: the rows of the target `<name>_labels`
+        items:
+          enum: [clicks, scribbles, boxes, few_masks, few_masks+unlabelled, few_masks+tags, few_masks+boxes, suggested_masks+unlabelled]
+          type: string
+        minItems: 1
+        title: Label Budgets
+        type: array
+      label_draws: {default: 3, description: how often that target draws each row's few masks, minimum: 1, title: Label Draws, type: integer}
       learning_curve:
         default: [20, 50, 100]
         description: training set sizes of the target `<name>_learning_curve`
@@ -577,6 +587,16 @@ properties:
     title: Features
     type: string
   folds: {default: 4, description: for a data set with no split or folds of its own, minimum: 2, title: Folds, type: integer}
+  label_budgets:
+    default: [clicks, scribbles, boxes, few_masks, few_masks+unlabelled, few_masks+tags, few_masks+boxes, suggested_masks+unlabelled]
+    description: the rows of the target `<name>_labels`
+    items:
+      enum: [clicks, scribbles, boxes, few_masks, few_masks+unlabelled, few_masks+tags, few_masks+boxes, suggested_masks+unlabelled]
+      type: string
+    minItems: 1
+    title: Label Budgets
+    type: array
+  label_draws: {default: 3, description: how often that target draws each row's few masks, minimum: 1, title: Label Draws, type: integer}
   learning_curve:
     default: [20, 50, 100]
     description: training set sizes of the target `<name>_learning_curve`

@@ -20,7 +20,15 @@ from holistic.settings import Settings
 from holistic.store.fingerprint import WORKFLOW
 
 TASKS = ("event", "depth", "scene", "saliency")
-_SHAPE_NO_RESULT = {"shard_size", "learning_curve", "sweep", "rows", "ablations"}
+_SHAPE_NO_RESULT = {
+    "shard_size",
+    "learning_curve",
+    "label_budgets",
+    "label_draws",
+    "sweep",
+    "rows",
+    "ablations",
+}
 _JOINT_ONLY = {"crf", "segments", "scenes", "unaries", "folds", "unlabelled", "teach_by_crf"}
 
 

@@ -11,7 +11,7 @@ CURVES = ("thresholds", "training_time", "inference_time")
 CASCADE_TABLES = ("cascade", "gains")
 CASCADE_FIGURES = ("bars", "task_graph")
 STUDY_TABLES = ("ladder", "labels")
-"""Costly tables, each of which has a target of its own. Only cascades have `labels`."""
+"""Costly tables, each of which has a target of its own."""
 _TABLE_OF_VARIABLE = {"s": "scene", "b": "detection"}
 _FIGURE_OF_VARIABLE = {"z": "presence_tree", "s": "scene_table", "b": "shapes"}
 OPTIONAL_TABLES = (*_TABLE_OF_VARIABLE.values(), "sweep")
@@ -39,6 +39,24 @@ def studies(project: Project, name: str, features: str, table: str | None = None
     if not project.settings(name, features).ablations:
         return []
     return ["controls"] * (name in project.cascades) + ["as_written"] * has_papers_features
+
+
+def budget_runs(project: Project, name: str, features: str) -> list[dict[str, str]]:
+    """The wildcards of each model that the table of labels needs."""
+    settings, has_boxes = project.settings(name, features), "b" in project.variables(name)
+    if not all(
+        e.has("mask") and not e.stands_in for e in project.used_entries(name) if e.split != "boxes"
+    ):
+        raise InputError(
+            f"{name}_labels makes cheaper labels from masks, but not all photos have one"
+        )
+    return [
+        {"budget": budget, "method": method, "draw": str(draw)}
+        for budget in dict.fromkeys(settings.label_budgets)
+        if has_boxes or "boxes" not in budget
+        for method in ("full", "without_crf")
+        for draw in range(settings.label_draws if "masks" in budget else 1)
+    ]
 
 
 def result_files(project: Project, name: str, features: str) -> list[str]:

@@ -1,12 +1,11 @@
 """Raw files to samples. Unusable files are recorded, so that all are reported at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from holistic.boxes import Boxes
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.masks import runs
 from holistic.datasets.names import clean
@@ -40,6 +39,19 @@ def thumbnail_of(image: np.ndarray) -> np.ndarray:
     return cv2.resize(grey, (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA)
 
 
+def check_of(sample: Sample, classes: int, mask: np.ndarray | None = None) -> Check:
+    """Without a thumbnail. Its full `mask` may be given, which saves decoding it."""
+    pixels = None
+    if sample.mask_png:
+        shown = runs(sample.full_mask if mask is None else mask)
+        pixels = np.bincount(*shown, minlength=VOID + 1).astype(np.int64)
+        if sample.is_partial:  # A class that is tagged or boxed counts as a pixel.
+            named = [*(sample.tags or []), *sample.boxes.label]
+            pixels[named] = np.maximum(pixels[named], 1)
+        pixels = np.append(pixels[:classes], pixels[VOID])
+    return Check(sample.id, None, None, pixels, sample.scene, sample.event, sample.is_partial)
+
+
 def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, Check]:
     photo = catalogue.load(entry, side)
     if photo.shape[0] * photo.shape[1] > MAX_PIXELS:
@@ -48,13 +60,7 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
             "with labels; cut it into parts"
         )
     labels, shape = catalogue.annotate(entry, photo), photo.image.shape[:2]
-    mask, depth, numbers, pixels = labels.mask, labels.depth, labels.instances, None
-    if mask is not None:
-        pixels = np.bincount(*runs(mask), minlength=VOID + 1).astype(np.int64)
-        if labels.is_partial:  # A class that is tagged or boxed counts as a pixel.
-            named = [*(labels.tags or []), *(labels.boxes or Boxes()).label]
-            pixels[named] = np.maximum(pixels[named], 1)
-        pixels = np.append(pixels[: len(catalogue.classes)], pixels[VOID])
+    mask, depth, numbers = labels.mask, labels.depth, labels.instances
     sample = Sample(
         entry.id,
         *photo.shape,
@@ -74,10 +80,8 @@ def read_sample(catalogue: Catalogue, entry: Entry, side: int) -> tuple[Sample, 
         tags=labels.tags,
         instance_runs=None if numbers is None else np.array(runs(numbers), np.int32),
     )
-    thumbnail = thumbnail_of(photo.image)
-    return sample, Check(
-        entry.id, None, thumbnail, pixels, sample.scene, sample.event, sample.is_partial
-    )
+    check = check_of(sample, len(catalogue.classes), mask)
+    return sample, replace(check, thumbnail=thumbnail_of(photo.image))
 
 
 def ingest(

@@ -18,6 +18,7 @@ _EFFORTS = {
     "describe": 20,
     "task_features": 10,
     "fit_evidence": 50,
+    "label_budget": 50,
     "observe": 8,
     "fit_joint": 3,
     "score": 3,

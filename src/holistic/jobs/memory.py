@@ -169,6 +169,10 @@ class Needs:
         shared = max(0, footprint.classifier * filled + classifier - each)
         return Need(_PROCESS + held + shared, _THREAD + each, len(FOLDS))
 
+    def label_budget(self, name: str, features: str) -> Need:
+        need = self.fit_evidence(name, features)
+        return Need(need.shared + self.observe(name, features).shared, need.each, need.threads)
+
     def observe(self, name: str, features: str) -> Need:
         photo = self._photo(name, features) + 2 * self._observation(name, features)
         return Need(_PROCESS + self._scored(name) * photo, self._decoding(name, features), 8)

@@ -15,7 +15,7 @@ from typing import Any
 
 from holistic.config.project import Project
 from holistic.config.rows import SAVED_CASCADE, SAVED_JOINT, cascade_rows, study_rows
-from holistic.config.targets import result_files, studies
+from holistic.config.targets import budget_runs, result_files, studies
 from holistic.datasets.shards import entries_fingerprint, splits_fingerprint
 from holistic.datasets.weights import weight_files
 from holistic.pipeline.feature_sets import FEATURE_SETS, code_of
@@ -224,6 +224,19 @@ class Recipes:
         needed = studies(self._project, name, features, "ladder")
         digests = [self.joint_study(name, features, study).digest for study in needed]
         return self._tables("joint_ladder", name, features, studies=digests)
+
+    def label_budget(self, name: str, features: str) -> Recipe:
+        return _recipe(
+            "label_budget",
+            [self.fit_evidence(name, features)],
+            scale=self._scale(name, features),
+            crf=self._project.row(name, features, SAVED_JOINT).settings.model_dump(),
+            **self._own(name, features, EvidenceSettings),
+        )
+
+    def joint_labels(self, name: str, features: str) -> Recipe:
+        runs, budget = budget_runs(self._project, name, features), self.label_budget(name, features)
+        return self._tables("joint_labels", name, features, runs=runs, budget=budget.digest)
 
     def curves(self, name: str, features: str) -> Recipe:
         seed = self._project.settings(name, features).seed

@@ -35,8 +35,10 @@ class ReportJob(Job):
         standard = self.settings["standard"]
         return {task: own["name"] for task, own in standard.items() if unchanged(own["name"])}
 
-    def write_table(self, name: str, frame: pd.DataFrame, remarks: Sequence[str] = ()) -> None:
-        """In each format, beside the rule's output of that name."""
+    def write_table(
+        self, name: str, frame: pd.DataFrame, remarks: Sequence[str] = (), note: str | None = None
+    ) -> None:
+        """In each format, beside the rule's output of that name, with that or another `note`."""
         caption = " ".join(filter(None, [self.settings["caption"], *remarks]))
-        context = {"caption": caption, "published_for": self._published_for}
+        context = {"caption": caption, "published_for": self._published_for, "note": note}
         write_table(Path(self.output[f"{name}_parquet"]), frame, context, self.classes)

@@ -107,7 +107,7 @@ def fit_network(
     rng: np.random.Generator,
     draw: Callable[[int], np.ndarray] | None = None,
 ) -> Network:
-    """A network from `inputs` (rows, dimensions), which may be float16 or bytes, to so many `outputs`.
+    """A network from `inputs` (rows, dimensions), of any type, to so many `outputs`.
 
     It learns on standardised inputs, starting from outputs of zero, and is returned for raw ones.
     `draw` gives so many rows for a batch; without it they are drawn at random.

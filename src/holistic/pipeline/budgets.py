@@ -32,7 +32,7 @@ def _present(sample: Sample) -> np.ndarray:
 
 
 def _clicks(sample: Sample, rng: np.random.Generator) -> np.ndarray:
-    """People's if it has any. Else one at random in each class's largest piece, and in large ones."""
+    """People's, or else one at random in each large piece and in each class's largest."""
     if sample.points is not None:
         return sample.points
     pieces = instances_in(mask := sample.full_mask, range(VOID))

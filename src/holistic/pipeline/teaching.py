@@ -128,7 +128,7 @@ class Teaching:
         return Knowledge.of(sample, named_classes(sample, self._classes), {}, self._classes)
 
     def with_knowledge(self, index: int, truth: Truth, seen: Observation) -> Truth:
-        """With what a photo's partial labels say of the CRF's variables, and what they leave open."""
+        """With what partial labels say of the CRF's variables, and what they leave open."""
         if not self.real[index].is_partial:
             return truth
         known, regions = self._known(index), seen.regions

@@ -153,3 +153,16 @@ def gallery_row(
         )
         for title, scene, labels, corners, label in panels
     ]
+
+
+def labels_figure(path: str, table: pd.DataFrame) -> None:
+    """Mean IoU by budget of labels, with and without the CRF, on an axis from zero."""
+    rows = table[table["metric"] == "mean_iou"]
+    place, budgets = pd.factorize(rows["variant"])
+    with chart(path, (7, 1.2 + 0.45 * len(budgets))) as (axes,):
+        for number, (method, own) in enumerate(rows.assign(place=place).groupby("method")):
+            bars = axes.barh(own["place"] + 0.4 * number - 0.2, own["value"], 0.4, label=method)
+            axes.bar_label(bars, fmt="%.1f", padding=2)
+        axes.set_yticks(range(len(budgets)), budgets)
+        axes.set(xlabel="mean IoU (%)", xlim=(0, 108), ylim=(len(budgets) - 0.5, -0.5))
+        axes.figure.legend(loc="outside upper right", ncols=2)

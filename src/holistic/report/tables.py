@@ -38,6 +38,10 @@ _NOTES = {
     "labels": "The target learns from so many examples a class, or images if it is a map, drawn at "
     "random in each split. Rows without a number learn from all.",
     "labels_gains": "The cascade less its controls, with a paired 95% interval.",
+    "budgets": "Models that learned from cheaper labels, made from the training masks. Few masks are "
+    "two a class, and their rows are means over draws. without_crf has the same labels and no CRF.",
+    "budgets_gains": "Each row less its control, and less the few masks alone, with a paired 95% "
+    "interval over the scored photos.",
     "confusion": "Scored pixels, and the images they are in, by true and predicted class.",
     "counts": "The scored images, pixels and boxes of each class.",
     "sweep": "The best model at each combination of the swept settings.",
@@ -64,7 +68,7 @@ def write_table(
         frame = pd.concat(
             [frame, published[published["task"].isin(frame["task"])]], ignore_index=True
         )
-    note = f"{_NOTES[name]} {context['caption']}".strip()
+    note = f"{_NOTES[context.get('note') or name]} {context['caption']}".strip()
     if "std" in frame and (over := set(frame["std_over"][frame["source"] == "measured"].dropna())):
         note += " ± is the spread over " + (
             "folds." if "folds" in over else "a bootstrap of the images."

@@ -15,7 +15,7 @@ from holistic.teaching.knowledge import Knowledge
 _FORBIDDEN = 30.0
 _BOX_FILL = 0.3
 _LEAST_AREA = 0.01
-"""An object fills at least the first share of its box, and a named class the second of its photo."""
+"""An object fills the first share of its box, and a named class the second of its photo."""
 _MOST_LIFT = 8.0
 _NEIGHBOURS = 12
 _SMOOTHING_STEPS = 2

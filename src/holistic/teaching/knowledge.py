@@ -6,6 +6,7 @@ be complete, which is measured against what a first classifier is sure of.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ KINDS = ("strokes", "tags", "boxes")
 
 def named_classes(sample: Sample, classes: int) -> dict[str, np.ndarray]:
     """For each kind of label that a partial sample has, a mask of the classes that it names."""
-    named = {
+    named: dict[str, Any] = {
         "strokes": np.flatnonzero(np.bincount(sample.mask.ravel())[:VOID]),
         "tags": sample.tags or [],
         "boxes": (sample.full_boxes or Boxes()).label,

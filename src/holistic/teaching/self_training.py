@@ -25,7 +25,7 @@ _LABELLED_SHARE = 0.25
 _BOX_CORE = 0.25
 """Before there is a classifier, a box stands for its class this far from its centre, each way."""
 _UNLIKE = 0.5
-"""An unlabelled photo is left out if it is under this times as like any labelled one as is usual."""
+"""Labelled photos must be this share as far from each other as an unlabelled one is from them."""
 
 
 @dataclass(frozen=True)

@@ -52,3 +52,10 @@ def learning_curve_inputs(w):
         inputs[f"{features}_roles"] = fill(rules.fit_evidence.output.roles, w, **at)
         inputs[f"{features}_outcomes"] = fill(rules.score.output.outcomes, w, row=SAVED_JOINT, **at)
     return inputs
+
+
+@plain_errors
+def budget_outcomes(w):
+    runs = targets.budget_runs(project, w.name, w.features)
+    pattern = rules.label_budget.output.outcomes
+    return [path for run in runs for path in in_splits(pattern, slice(1), **run)(w)]
