@@ -38,8 +38,9 @@ _NOTES = {
     "labels": "The target learns from so many examples a class, or images if it is a map, drawn at "
     "random in each split. Rows without a number learn from all.",
     "labels_gains": "The cascade less its controls, with a paired 95% interval.",
-    "budgets": "Models that learned from cheaper labels, made from the training masks. Few masks are "
-    "two a class, and their rows are means over draws. without_crf has the same labels and no CRF.",
+    "budgets": "Models that learned from cheaper labels, made from the training masks. Few masks "
+    "are two a class, and their rows are means over draws. without_crf has the same labels, and "
+    "no CRF.",
     "budgets_gains": "Each row less its control, and less the few masks alone, with a paired 95% "
     "interval over the scored photos.",
     "confusion": "Scored pixels, and the images they are in, by true and predicted class.",
