@@ -27,7 +27,7 @@ from holistic.teaching.self_training import Pupil, Teacher, familiar
 
 _AMPLE_SHARE = 0.01
 """Of a photo's pixels. Scribbles have more, and clicks less."""
-_BELIEF_WEIGHT = 0.5
+_BELIEF_WEIGHT = 0.75
 _LEAST_BELIEF = 1e-3
 _LEAST_SHARE_ALLOWED = 0.3
 """A segment may take a boxed class if so much of it lies in that class's boxes."""

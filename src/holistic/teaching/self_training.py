@@ -16,16 +16,21 @@ from holistic.teaching.knowledge import Knowledge, complete_classes, named_class
 from holistic.unaries.patch_classifier import patch_areas
 from holistic.unaries.sampling import class_weights
 
-_ROUNDS = 4
+_ROUNDS = 3
 _SCHEDULE = Schedule(hidden=256, steps=500, rate=2e-3, decay=1.0, dropout=0.4)
 _MOST_PATCHES = 120_000
-_BALANCE = 0.3
+_BALANCE = 0.15
 _LABELLED_SHARE = 0.25
 """Real labels make up at least this share of a batch, however few they are."""
 _BOX_CORE = 0.25
 """Before there is a classifier, a box stands for its class this far from its centre, each way."""
 _UNLIKE = 0.5
 """Labelled photos must be this share as far from each other as an unlabelled one is from them."""
+_EVENING = 0.3
+_LEAST_EXPECTED = 0.7
+_MOST_BIAS = 4.0
+_BIAS_STEPS = 25
+_BIAS_PATCHES = 50_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,21 @@ def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) ->
         ] = 1
     flat = seeds.reshape(-1, len(unboxed))
     return flat * (flat.sum(axis=1, keepdims=True) == 1)
+
+
+def _aligning_bias(logits: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """What lifts rare classes in `logits` (patches, classes). Self-training would lose them.
+
+    Each should get 0.7 of its share of the labelled `areas`, evened out by a power of 0.3.
+    """
+    largest, expected = areas.argmax(), areas**_EVENING
+    expected[largest] = 0
+    expected *= _LEAST_EXPECTED * (1 - areas[largest] / areas.sum()) / max(expected.sum(), 1e-9)
+    bias = np.zeros(len(areas), np.float32)
+    for _ in range(_BIAS_STEPS):
+        ratio = (expected + 1e-9) / (softmax(logits + bias).mean(axis=0) + 1e-9)
+        bias = (bias + np.log(ratio)).clip(0, _MOST_BIAS).astype(np.float32)
+    return bias
 
 
 def familiar(labelled: Sequence[Pupil], unlabelled: Sequence[Pupil]) -> np.ndarray:
@@ -132,6 +152,17 @@ class Teacher:
 
         self._logits = dict(zip(self.partial, thread_map(of_photo, self.partial), strict=True))
 
+    def _align(self) -> None:
+        """Of the photos without any label, if there are masks to expect anything from."""
+        bare = [index for index, named in self._named.items() if not named]
+        masked = [own for index, own in enumerate(self._labelled) if index not in self._named]
+        if bare and masked:
+            areas = np.sum([own.sum(axis=0, dtype=np.float32) for own in masked], axis=0)
+            logits = np.vstack([self._logits[k].reshape(-1, self._classes) for k in bare])
+            some = logits[:: len(logits) // _BIAS_PATCHES + 1].astype(np.float32)
+            bias = _aligning_bias(some, areas).astype(np.float16)
+            self._logits |= {index: self._logits[index] + bias for index in bare}
+
     def learn(self) -> None:
         """At first, boxes stand for the classes that no mask shows."""
         boxed = np.any(
@@ -146,6 +177,7 @@ class Teacher:
         for number in range(_ROUNDS):
             with progress.step(1 / _ROUNDS):
                 self._predict(self._fit(targets, number))
+            self._align()
             if number == 0:
                 found = [
                     softmax(own.astype(np.float32)).reshape(-1, self._classes)
