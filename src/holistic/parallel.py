@@ -46,6 +46,20 @@ def thread_map[Item, Result](
         return list(pool.map(function, items))
 
 
+def streamed_map[Item, Result](
+    function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    """As `thread_map`, for a long stream: only a few items and results are held at once."""
+    if thread_count() == 1:
+        yield from map(function, items)
+        return
+    pool = ThreadPoolExecutor(thread_count(), _WORKER)
+    try:
+        yield from pool.map(function, items, buffersize=2 * thread_count())
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 def tracked_map[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item]
 ) -> list[Result]:

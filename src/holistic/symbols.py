@@ -1,5 +1,6 @@
 """Arrays that stand for values of an ONNX graph. Computing with them writes that graph."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,8 +9,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 _OPSET = 23
 _IR_VERSION = 11
-RUNTIME_DOMAIN = "com.microsoft"
-"""Of the operators that only ONNX Runtime has."""
 
 
 class Graph:
@@ -44,10 +43,21 @@ class Graph:
         self._nodes.append(helper.make_node(operator, names, [result], **options))
         return Symbol(self, result, max(s.rank for s in symbols if s) if rank is None else rank)
 
+    def quantise(self, values: Symbol) -> tuple[Symbol, Symbol, Symbol]:
+        names = [f"v{len(self._nodes)}_{part}" for part in ("bytes", "unit", "zero")]
+        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [values.name], names))
+        return (
+            Symbol(self, names[0], values.rank),
+            Symbol(self, names[1], 0),
+            Symbol(self, names[2], 0),
+        )
+
     def vector(self, lengths: Sequence[Any]) -> Symbol:
         """From whole numbers, and symbols that each hold one."""
         parts = [each if isinstance(each, Symbol) else [each] for each in lengths]
-        return self.apply("Concat", *parts, axis=0)
+        return (
+            self.apply("Concat", *parts, axis=0) if parts else self.constant(np.zeros(0, np.int64))
+        )
 
     def file(self, outputs: Mapping[str, Symbol], about: Mapping[str, str] | None = None) -> bytes:
         """An ONNX file with those float `outputs`, and `about` as its metadata."""
@@ -56,10 +66,9 @@ class Graph:
             helper.make_tensor_value_info(name, TensorProto.FLOAT, [None] * symbol.rank)
             for name, symbol in outputs.items()
         ]
-        versions = {"": _OPSET} | {node.domain: 1 for node in self._nodes if node.domain}
         model = helper.make_model(
             helper.make_graph(self._nodes + naming, "holistic", self._inputs, results),
-            opset_imports=[helper.make_opsetid(*pair) for pair in versions.items()],
+            opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
             producer_name="holistic",
         )
@@ -123,6 +132,11 @@ class Symbol:
         order = list(range(self.rank))
         order[first], order[second] = order[second], order[first]
         return self.apply("Transpose", perm=order)
+
+    @functools.cached_property
+    def quantised(self) -> tuple[Symbol, Symbol, Symbol]:
+        """As bytes, with their unit and the byte that stands for 0."""
+        return self.graph.quantise(self)
 
     def astype(self, kind: type[np.generic]) -> Symbol:
         return self.apply("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(kind)))

@@ -136,7 +136,7 @@ def test_photos_that_wait_for_labels_never_become_negatives(tmp_path, monkeypatc
     write(Path("own/splits.csv"), "id,split\nview0_,test\nview2_,test")
     add_dataset(Path("own"), "own", None, None)
     printed = capsys.readouterr().out
-    assert "15 left out, since they have no labels" in printed
+    assert "15 have no labels" in printed
     assert "1 unlabelled photos cannot be read: own/images/torn.jpg" in printed
     assert "Copies and groups cost 1 of 16 photos" in printed
     write_yolo(Path("own"), made[:28])

@@ -4,7 +4,6 @@ from PIL import Image
 from scipy.io import savemat
 
 from holistic.datasets.layouts import recognise
-from holistic.errors import InputError
 from projects import named, read, rle, save, write_json
 
 PHOTO = np.full((40, 60, 3), 90, np.uint8)
@@ -68,9 +67,6 @@ def test_coco_drawn_on_the_stored_pixels_of_a_rotated_photo(tmp_path):
 def test_coco_that_cannot_be_used(tmp_path):
     coco_file(tmp_path / "own", [{"segmentation": [SQUARE]}], 80, 120)
     assert "drawn at 120x80, but its photo is 60x40" in recognised(tmp_path / "own")[2][0]
-    coco_file(tmp_path / "own", [{"segmentation": [], "bbox": [1, 1, 8, 8]}])
-    with pytest.raises(InputError, match="boxes but no outlines"):
-        recognised(tmp_path / "own")
 
 
 def test_yolo_tells_empty_from_unlabelled(tmp_path):

@@ -83,7 +83,7 @@ def export(folder, classes, answers, tools=tuple(FORMATS), exact=False):
                 given_photos([path], Path("out")),
                 chosen_exports(tools, exact, classes),
             )
-            with adding_to(Path("out"), model, exports, wanted) as output:
+            with adding_to(Path("out"), model, exports, wanted, name) as output:
                 output.add(output.save(path, image, found))
 
 

@@ -122,7 +122,6 @@ def test_a_mistyped_input_changes_nothing():
 def test_an_error_keeps_the_earlier_rows_and_those_done(monkeypatch):
     predict(HARBOUR)
     monkeypatch.setenv("HOLISTIC_THREADS", "1")
-    monkeypatch.setattr("holistic.cli.predict._PHOTOS_A_THREAD", 1)
     model = Model.load(JOINT)
     answers = [model.predict(STREET)]
     monkeypatch.setattr(type(model.pipeline), "__call__", lambda *_: answers.pop())

@@ -38,6 +38,12 @@ for target in project.datasets:
 
     rule:
         name:
+            f"{target}_predictions"
+        input:
+            expand(rules.predictions.output.receipt, name=target, features=FEATURES),
+
+    rule:
+        name:
             f"{target}_labels"
         input:
             expand(rules.joint_labels.output, name=target, features=FEATURES),

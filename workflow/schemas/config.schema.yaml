@@ -282,6 +282,14 @@ $defs:
         default: null
         description: a CSV file of clicks
         title: Points
+      predict:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+        description: the folder that the target `<name>_predictions` labels
+        title: Predict
+      prediction_shards: {default: 8, description: how many jobs share that folder, maximum: 10000, minimum: 1, title: Prediction Shards, type: integer}
       prefer:
         anyOf:
         - items: {minLength: 1, type: string}

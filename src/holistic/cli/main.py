@@ -99,7 +99,7 @@ def init(
 @command()
 def predict(
     model: Annotated[Path, typer.Argument(help="A model folder.")],
-    images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
+    images: Annotated[list[Path], typer.Argument(help="Photos, videos, or folders of them.")],
     out: Annotated[Path, typer.Option(help="The folder to write to.")],
     export: Annotated[
         list[Tool] | None, typer.Option(help="Also write outlines that this tool can correct.")
@@ -108,13 +108,24 @@ def predict(
         bool, typer.Option("--coco", help="Also write COCO JSON with exact run-length masks.")
     ] = False,
 ) -> None:
-    """Label new images."""
+    """Label new photos and videos. What is done already is not done again."""
     # Arrow's own allocator reserves a gigabyte, which counts against a cluster's `ulimit -v`.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from holistic.cli.predict import predict_files
 
     if not predict_files(model, images, out, [tool.value for tool in export or ()], coco):
         raise typer.Exit(1)
+
+
+@command()
+def export(
+    model: Annotated[Path, typer.Argument(help="A model folder with deep features.")],
+    out: Annotated[Path, typer.Option(help="The ONNX file to write.")],
+) -> None:
+    """Write a model's network as one ONNX file: a photo in, class probabilities out."""
+    from holistic.cli.export import export_model
+
+    export_model(model, out)
 
 
 @command()

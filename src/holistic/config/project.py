@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from holistic.config.files import overlay, packaged
+from holistic.config.predictions import prediction_shards
 from holistic.config.rows import TableRow, cascade_rows, joint_rows
 from holistic.config.scales import measured_thinness, scale_of
-from holistic.config.schema import Config, checked
+from holistic.config.schema import Config, DatasetEntry, checked
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.listing import open_dataset
 from holistic.datasets.shards import scored_splits, shard_entries, unlabelled_entries, used_entries
@@ -29,6 +30,7 @@ _SHAPE_NO_RESULT = {
     "rows",
     "ablations",
 }
+_NOT_READ = {"settings", "predict", "prediction_shards"}
 _JOINT_ONLY = {"crf", "segments", "scenes", "unaries", "folds", "unlabelled", "teach_by_crf"}
 
 
@@ -55,6 +57,9 @@ class Project:
         self.shards = functools.cache(self._shards)
         self.rows = functools.cache(self._rows)
         self.splits = functools.cache(self._splits)
+        self.prediction_shards = functools.cache(
+            lambda name: prediction_shards(*self.folder_to_label(name))
+        )
         self.thinness = functools.cache(self._thinness)
         refuse("The config cannot be used", self._problems())
 
@@ -87,7 +92,7 @@ class Project:
         """What the data set's reader is told."""
         if name not in self.datasets:
             raise InputError(f"no data set is named {name}; there are {', '.join(self.datasets)}")
-        entry = {key: value for key, value in self.datasets[name].items() if key != "settings"}
+        entry = {key: value for key, value in self.datasets[name].items() if key not in _NOT_READ}
         if entry.get("ground_truth") == "clean" and name != "msrc":
             entry.setdefault("path", self.options("msrc")["path"])
         entry.setdefault("path", Path(self.config.data_dir, name))
@@ -108,6 +113,13 @@ class Project:
         )
         general = {key: value for key, value in self._user.items() if key in Settings.model_fields}
         return Settings(**overlay(preset, FEATURE_SETS[features].defaults, general, own))
+
+    def folder_to_label(self, name: str) -> tuple[Path, int]:
+        """That of the target `<name>_predictions`, and its number of shards."""
+        entry = DatasetEntry(**{k: v for k, v in self.datasets[name].items() if k in _NOT_READ})
+        if not entry.predict:
+            raise InputError(f"datasets.{name}.predict: name the folder of photos to label")
+        return Path(entry.predict).expanduser(), entry.prediction_shards
 
     def _thinness(self, name: str) -> Thinness:
         unused = ("test", "val") if self.validating else ("test",)
@@ -164,8 +176,8 @@ class Project:
         preset = packaged()["datasets"].get(name)
         changed = set(self._user.get("datasets", {}).get(name, {})) - {
             "path",
-            "settings",
             "sources",
+            *_NOT_READ,
         }
         same = preset and all(self.datasets[name][key] == preset.get(key) for key in changed)
         return bool(same) and not self.validating

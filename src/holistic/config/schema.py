@@ -23,6 +23,8 @@ class Source(Section):
 
 class DatasetEntry(DatasetOptions):
     settings: Settings = section(Settings)
+    predict: Text | None = setting(None, "the folder that the target `<name>_predictions` labels")
+    prediction_shards: Whole = setting(8, "how many jobs share that folder", ge=1, le=10_000)
     sources: list[Source] = setting([], "what the target `<name>_download` fetches")
 
 

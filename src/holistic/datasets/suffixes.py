@@ -1,5 +1,7 @@
 """The suffixes of picture files: those that are read, and those that are refused by name."""
 
+from pathlib import Path
+
 READ_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".gif", ".webp", ".avif"}
     | {".tif", ".tiff", ".bmp", ".tga", ".qoi", ".jp2", ".j2k", ".jpx"}
@@ -27,3 +29,8 @@ UNREAD_KINDS = {
     ".exr": "an OpenEXR file",
     ".jxl": "a JPEG XL file",
 }
+VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"}
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES

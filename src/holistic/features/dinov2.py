@@ -13,7 +13,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from holistic.features.encoders import earlier_layers
-from holistic.symbols import RUNTIME_DOMAIN, Graph, Symbol
+from holistic.symbols import Graph, Symbol
 
 _KINDS = ("dinov2", "dinov2_with_registers")
 _CLASSIFIER_PREFIXES = tuple(f"{kind}." for kind in _KINDS)
@@ -31,7 +31,8 @@ def _linear(inputs: Symbol, matrix: np.ndarray, bias: np.ndarray, int8: bool) ->
         return inputs @ matrix.T + bias
     scale = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-12)) / _WEIGHT_LEVELS
     levels = np.rint(matrix / scale[:, None]).astype(np.int8).T
-    return inputs.apply("DynamicQuantizeMatMul", levels, scale, None, bias, domain=RUNTIME_DOMAIN)
+    rounded, unit, zero = inputs.quantised
+    return rounded.apply("MatMulInteger", levels, zero).astype(np.float32) * (unit * scale) + bias
 
 
 @dataclass(frozen=True)

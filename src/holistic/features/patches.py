@@ -6,7 +6,7 @@ import numpy as np
 
 _EARLIER_UNIT = 1 / 16
 _COMMON_UNIT = 1 / 8
-_AFFINITY = 0.15
+AFFINITY = 0.15
 """The temperature, in cosine similarity, at which a patch is averaged with those like it."""
 
 
@@ -38,7 +38,7 @@ class Patches:
         own = self.levels.reshape(-1, self.levels.shape[2]).astype(np.float32)
         centred = own - own.mean(axis=0)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True) + np.float32(1e-6)
-        affinity = np.exp((centred / np.float32(_AFFINITY)) @ centred.T)
+        affinity = np.exp((centred / np.float32(AFFINITY)) @ centred.T)
         context = np.rint(affinity @ own / affinity.sum(axis=1, keepdims=True)).astype(np.int8)
         levels = np.dstack([self.levels, self.earlier, context.reshape(self.levels.shape)])
         units = np.array([self.scale, _EARLIER_UNIT, self.scale], np.float32)

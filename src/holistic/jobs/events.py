@@ -20,6 +20,7 @@ _EFFORTS = {
     "fit_evidence": 50,
     "label_budget": 50,
     "observe": 8,
+    "predict_shard": 10,
     "fit_joint": 3,
     "score": 3,
     "joint_study": 20,

@@ -128,6 +128,11 @@ class Job:
         yield
         logging.getLogger("holistic").removeHandler(handler)
 
+    def note(self, text: str) -> None:
+        """Tell the user of something that does not stop the job."""
+        log.warning(text)
+        announce(f"note-{digest([text])}", note=text)
+
     def typed[Typed: BaseModel](self, kind: type[Typed]) -> Typed:
         """The job's settings that are fields of `kind`."""
         return kind(

@@ -199,6 +199,13 @@ class Needs:
             _PROCESS + sum(self._labelled(d) * (0.5 + self._photo(d, features)) for d in datasets)
         )
 
+    def predict_shard(self, name: str, features: str) -> Need:
+        """For photos like the training photos. A retry doubles it."""
+        footprint = FEATURE_SETS[features].footprint
+        return Need(
+            footprint.describer, footprint.describer_thread + self._decoding(name, features), 4
+        )
+
     def model(self) -> Need:
         return Need(2 * _PROCESS)
 

@@ -181,6 +181,19 @@ class Recipes:
             "joint_model", name, features, [self.fit_joint(name, features, SAVED_JOINT)]
         )
 
+    def predict_shard(self, name: str, features: str, batch: str) -> Recipe:
+        folder, count = self._project.folder_to_label(name)
+        files = files_fingerprint(self._project.prediction_shards(name).get(batch, {}))
+        after = [self.joint_model(name, features)]
+        return _recipe("predict_shard", after, folder=str(folder), count=count, files=files)
+
+    def predictions(self, name: str, features: str) -> Recipe:
+        folder, count = self._project.folder_to_label(name)
+        after = [
+            self.predict_shard(name, features, b) for b in self._project.prediction_shards(name)
+        ]
+        return _recipe("predictions", after, folder=str(folder), count=count)
+
     def _model(self, script: str, name: str, features: str, after: list[Recipe]) -> Recipe:
         return _recipe(script, after, config=self._project.recorded_settings(name, features))
 

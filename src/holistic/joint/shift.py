@@ -84,13 +84,15 @@ def sample_pixels(
 class Shift:
     """The weights of the `belief` and the `pooled` probability, and the classes that are `moved`.
 
-    The shifted logits are calibrated by a factor, `sharpness`.
+    The shifted logits are calibrated by a factor, `sharpness`. `own_sharpness` calibrates the
+    pixels' own.
     """
 
     belief: float
     pooled: float
     moved: np.ndarray
     sharpness: float = 1.0
+    own_sharpness: float = 1.0
 
     def offsets(self, beliefs: np.ndarray, pooled: np.ndarray) -> np.ndarray:
         """What is added to the logits in each segment, (segments, classes).
@@ -176,4 +178,5 @@ def choose_shift(
         shift = Shift(belief, belief * share, moved)
         if (gain := _sure_gain(held.overlaps(shift) - before)) > most:
             best, most = shift, gain
-    return replace(best, sharpness=_sharpness(held, best))
+    own = _sharpness(held, Shift(0.0, 0.0, moved))
+    return replace(best, sharpness=_sharpness(held, best) if most else own, own_sharpness=own)

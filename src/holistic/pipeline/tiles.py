@@ -67,6 +67,10 @@ class Tile:
         return cls(Window.whole(image.shape), Window.whole(image.shape), _packed(image))
 
 
+def longest_tile(scale: Scale, overview_side: int) -> int:
+    return max(LONGEST, overview_side) if scale.side else round(LONGEST / scale.zoom)
+
+
 @dataclass(frozen=True)
 class Cutter:
     """Cuts photos into tiles at a `scale`, and describes them. Overviews have a long `side`."""
@@ -76,8 +80,7 @@ class Cutter:
     describe: Describer
 
     def _windows(self, working: Shape) -> list[Window]:
-        longest = max(LONGEST, self.side) if self.scale.side else round(LONGEST / self.scale.zoom)
-        return tiles(working, longest)
+        return tiles(working, longest_tile(self.scale, self.side))
 
     def _shares_patches(self, working: Shape) -> bool:
         """Whether the backbone saw the overview at about the size at which it would see tiles."""

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from holistic.datasets.walking import walk
+from holistic.datasets.suffixes import VIDEO_SUFFIXES
+from holistic.datasets.walking import IMAGE_SUFFIXES, walk
 from holistic.errors import InputError
 from holistic.report.predictions import ENDINGS
 from holistic.store.fingerprint import checksum
@@ -45,7 +46,10 @@ def given_photos(arguments: Sequence[Path], out: Path) -> dict[Path, PurePosixPa
             raise InputError(f"{argument}: is a second model; give one model, and then photos")
         if argument.is_dir():
             top = tails[argument] if len(arguments) > 1 else PurePosixPath()
-            named = {path: top / path.relative_to(argument).as_posix() for path in walk(argument)}
+            named = {
+                path: top / path.relative_to(argument).as_posix()
+                for path in walk(argument, IMAGE_SUFFIXES | VIDEO_SUFFIXES)
+            }
         else:  # A pattern such as photos/* takes in earlier predictions.
             named = {} if ledgers.is_prediction(argument) else {argument: tails[argument]}
         for path, name in named.items():

@@ -2,8 +2,8 @@
 
 import contextlib
 import errno
+import os
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -14,6 +14,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from holistic.datasets.photos import MAX_PIXELS
+from holistic.datasets.suffixes import is_video
 from holistic.errors import InputError, refuse
 from holistic.pipeline.model import Model
 from holistic.prediction import Prediction
@@ -29,20 +30,28 @@ from holistic.store.streams import Spool, write_rows
 _CLASSES = "classes.csv"
 _COUNTS = "counts.csv"
 _LOCK = ".holistic-predictions.lock"
+_SPOOL = ".holistic-answers.jsonl"
 _OBSTACLES_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Answer:
-    """The `rows` of the photo with this `name`, by table, and its `entries`, one an export."""
+    """The `rows` of the photo with this `name`, by table, and its `entries`, one an export.
+
+    It was given by a `job` for a file with that `checksum`. A video has no rows.
+    """
 
     name: str
     rows: predictions.Rows
     entries: list[Any]
+    job: str
+    checksum: str | None
 
 
 class Output:
     """What one call writes into a `folder` for the `wanted` photos. Nothing is written yet.
+
+    A photo is done already if the same `job`, a hash of the model and the exports, answered it.
 
     Raises:
         InputError: if that would replace somebody's file, or mix two lists of classes.
@@ -54,7 +63,7 @@ class Output:
         model: Model,
         exports: Sequence[Export],
         wanted: dict[Path, PurePosixPath],
-        spool: Spool,
+        job: str,
     ) -> None:
         self._ledger = Ledger(folder)
         self._ledger.forget_if_emptied()
@@ -65,25 +74,34 @@ class Output:
             [("index", "name"), *((c.index, c.name) for c in self._classes)]
         )
         self._exports = exports
-        self._spool = spool
-        self._done: set[str] = set()
+        self._job = job
+        self._spool = Spool(folder / _SPOOL)
+        self._done: dict[str, str | None] = {}
         self._is_joint = model.kind == "joint"
         self._tables = predictions.JOINT_TABLES if self._is_joint else predictions.CASCADE_TABLES
         self._check()
+        self._unlisted = {(a["name"], a["checksum"]) for a in self._spool if a["job"] == job}
+        self._has_lost_rows = any(map(self._ledger.is_lost, self._shared_files()))
 
-    def _files(self) -> Iterator[str]:
+    def _shared_files(self) -> Iterator[str]:
         yield from [_CLASSES, _COUNTS] if self._is_joint else []
         yield from (f"{table}.parquet" for table in self._tables)
         yield from (name for export in self._exports for name in export.shared_files)
+
+    def _files_of(self, path: Path) -> Iterator[str]:
+        stem = self._photos[path].stem
+        if is_video(path):
+            yield from (stem + ending for ending in predictions.VIDEO_ENDINGS)
+            return
         endings = predictions.JOINT_ENDINGS if self._is_joint else predictions.CASCADE_ENDINGS
-        for path, photo in self._photos.items():
-            more = predictions.RASTER_ENDINGS if self._rasters.get(path) else ()
-            yield from (photo.stem + ending for ending in (*endings, *more))
-            yield from filter(None, (export.photo_file(photo.stem) for export in self._exports))
+        more = predictions.RASTER_ENDINGS if self._rasters.get(path) else ()
+        yield from (stem + ending for ending in (*endings, *more))
+        yield from filter(None, (export.photo_file(stem) for export in self._exports))
 
     def _check(self) -> None:
         folder = self._ledger.folder
-        obstacles = list(filter(None, map(self._ledger.obstacle, self._files())))
+        files = [*self._shared_files(), *(f for path in self._photos for f in self._files_of(path))]
+        obstacles = list(filter(None, map(self._ledger.obstacle, files)))
         if (more := len(obstacles) - _OBSTACLES_SHOWN) > 0:
             obstacles[_OBSTACLES_SHOWN:] = [f"and {more} more"]
         refuse("Nothing was written; move these files away, or choose another --out", obstacles)
@@ -99,16 +117,35 @@ class Output:
                 "choose another --out, or empty that folder"
             )
 
+    def is_done(self, path: Path) -> bool:
+        """Whether its files are there, and its rows in the tables or left by a killed call."""
+        photo = self._photos[path]
+        if not (photo.checksum and path.is_file() and os.access(path, os.R_OK)):
+            return False
+        if checksum(path) != photo.checksum or any(map(self._ledger.is_lost, self._files_of(path))):
+            return False
+        if (photo.name, photo.checksum) in self._unlisted:
+            self._done[photo.name] = photo.checksum
+            return True
+        return photo.answered_by == self._job and not self._has_lost_rows
+
+    def writing_for(self, path: Path) -> predictions.Writing:
+        """For the files of a photo or video, whose earlier answer then no longer counts."""
+        if not path.is_file():
+            raise InputError(f"{path}: is not a file")
+        photo = replace(self._photos[path], checksum=checksum(path), answered_by=None)
+        self._ledger.add_photos([photo])
+        return lambda ending: self._ledger.writing(photo.stem + ending)
+
+    def answer(self, path: Path, rows: predictions.Rows, entries: list[Any]) -> Answer:
+        photo = self._ledger.photos[self._photos[path].name]
+        return Answer(photo.name, rows, entries, self._job, photo.checksum)
+
     def save(self, path: Path, image: np.ndarray, found: Prediction) -> Answer:
         """Write one photo's own files. Any number of threads may do so at once."""
-        ledger, photo = self._ledger, self._photos[path]
-        ledger.add_photo(replace(photo, checksum=checksum(path)))
-
-        def writing(ending: str) -> contextlib.AbstractContextManager[Path]:
-            return ledger.writing(photo.stem + ending)
-
+        ledger, photo, writing = self._ledger, self._photos[path], self.writing_for(path)
         if found.pixels is None:
-            return Answer(photo.name, predictions.save_cascade(writing, image, found), [])
+            return self.answer(path, predictions.save_cascade(writing, image, found), [])
         if not (ledger.folder / _CLASSES).exists():
             ledger.write_text(_CLASSES, [self._class_list])
         predictions.save_pixels(writing, found, self._classes, self._rasters[path])
@@ -119,19 +156,32 @@ class Output:
             if name := export.photo_file(photo.stem):
                 ledger.write_text(name, [export.photo_text(labels, ledger.folder / name)])
             entries.append(export.entry(labels))
-        return Answer(photo.name, rows, entries)
+        return self.answer(path, rows, entries)
 
     def add(self, answer: Answer) -> None:
         self._spool.add(vars(answer))
-        self._done.add(answer.name)
+        self._done[answer.name] = answer.checksum
 
     def _answers(self) -> Iterator[Answer]:
-        return (Answer(**fields) for fields in self._spool)
+        """Those with rows that are to be listed, each once."""
+        waiting = dict(self._done)
+        for answer in (Answer(**fields) for fields in self._spool):
+            if answer.job == self._job and waiting.get(answer.name, "") == answer.checksum:
+                del waiting[answer.name]
+                yield from [answer] if answer.rows else []
 
     def finish(self) -> None:
         """Add the answers to the tables and exports, in place of earlier ones for their photos."""
-        if not self._done:
-            return
+        ledger = self._ledger
+        if next(self._answers(), None):
+            if self._has_lost_rows:
+                ledger.add_photos([replace(p, answered_by=None) for p in ledger.photos.values()])
+            self._write_shared_files()
+        ledger.add_photos(replace(ledger.photos[n], answered_by=self._job) for n in self._done)
+        if self._done:
+            self._spool.path.unlink()
+
+    def _write_shared_files(self) -> None:
         folder = self._ledger.folder
         for table, own in self._tables.items():
             rows = ({"image": a.name, **row} for a in self._answers() for row in a.rows[table])
@@ -168,16 +218,19 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 @contextlib.contextmanager
 def adding_to(
-    folder: Path, model: Model, exports: Sequence[Export], wanted: dict[Path, PurePosixPath]
+    folder: Path,
+    model: Model,
+    exports: Sequence[Export],
+    wanted: dict[Path, PurePosixPath],
+    job: str,
 ) -> Iterator[Output]:
     """An `Output` whose answers reach the tables even if an error or the user stops the rest."""
-    with tempfile.TemporaryFile() as file:
-        if not (folder / LEDGER).exists():  # A refusal leaves not even a lock in a user's folder.
-            Output(folder, model, exports, wanted, Spool(file))
-        folder.mkdir(parents=True, exist_ok=True)
-        with _alone_in(folder):
-            output = Output(folder, model, exports, wanted, Spool(file))
-            try:
-                yield output
-            finally:
-                output.finish()
+    if not (folder / LEDGER).exists():  # A refusal leaves not even a lock in a user's folder.
+        Output(folder, model, exports, wanted, job)
+    folder.mkdir(parents=True, exist_ok=True)
+    with _alone_in(folder):
+        output = Output(folder, model, exports, wanted, job)
+        try:
+            yield output
+        finally:
+            output.finish()

@@ -140,12 +140,17 @@ def labelled(
     boxes: Iterable[tuple[Sequence[float], str]] = (),
     title: str | None = None,
     instances: np.ndarray | None = None,
+    legend: Sequence[int] | None = None,
 ) -> np.ndarray:
-    """An overlay of class positions, with a legend, and boxes or else outlined `instances`."""
+    """An overlay of class positions, with boxes or else outlined `instances`.
+
+    Its `legend` has the classes that it shows, unless others are given.
+    """
     colours, names = palette(classes), dict(enumerate(c.name for c in classes)) | {VOID: "void"}
     colours[: len(classes)] = distinct_colours(classes)
     shown = np.flatnonzero(np.bincount(resize_labels(labels, image.shape).ravel()))
-    keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in shown.tolist())]
+    listed = shown.tolist() if legend is None else legend
+    keys = [*([(title, None)] if title else []), *((names[k], colours[k]) for k in listed)]
     picture = tinted(image, labels, colours)
     if instances is not None:
         picture = outlined(picture, instances, ImageColor.getrgb("yellow"))

@@ -21,7 +21,8 @@ Writing = Callable[[str], AbstractContextManager[Path]]
 JOINT_ENDINGS = (".labels.png", ".confidence.png", ".instances.png", ".overlay.jpg")
 RASTER_ENDINGS = (".labels.tif", ".confidence.tif", ".instances.tif")
 CASCADE_ENDINGS = (".depth.tif", ".saliency.png", ".overlay.jpg")
-ENDINGS = JOINT_ENDINGS + RASTER_ENDINGS + CASCADE_ENDINGS
+VIDEO_ENDINGS = (".counts.csv", ".overlay.mp4")
+ENDINGS = JOINT_ENDINGS + RASTER_ENDINGS + CASCADE_ENDINGS + VIDEO_ENDINGS
 
 _TEXT, _NUMBER = pa.string(), pa.float64()
 JOINT_TABLES = {
@@ -78,10 +79,16 @@ def save_pixels(
                 path.write_bytes(to_png(pixels))
 
 
-def save_joint(
-    writing: Writing, image: np.ndarray, found: Prediction, classes: Sequence[Category]
-) -> Rows:
-    """Write a photo's overlay, and give its rows of `JOINT_TABLES` and of the counts."""
+def overlay(
+    image: np.ndarray,
+    found: Prediction,
+    classes: Sequence[Category],
+    legend: Sequence[int] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The picture of an answer on a small `image`, and its class positions at that size.
+
+    With a fixed `legend` of class positions, it does not name the scene.
+    """
     assert found.pixels
     if found.labels is None:
         small, _ = found.pixels.best((image.shape[0], image.shape[1]))
@@ -95,16 +102,27 @@ def save_joint(
     numbers = None
     if instances := found.instance_map:
         numbers = instances.only_accepted(instances.whole(small)[0])
-    with writing(".overlay.jpg") as path:
-        save_picture(path, labelled(image, small, classes, boxes, found.scene, numbers))
+    title = found.scene if legend is None else None
+    return labelled(image, small, classes, boxes, title, numbers, legend), small
+
+
+def counts_row(found: Prediction) -> dict[str, int]:
     totals = {"count": found.counts, "area": found.areas}
+    return {f"{name}_{kind}": own[name] for name in found.counts for kind, own in totals.items()}
+
+
+def save_joint(
+    writing: Writing, image: np.ndarray, found: Prediction, classes: Sequence[Category]
+) -> Rows:
+    """Write a photo's overlay, and give its rows of `JOINT_TABLES` and of the counts."""
+    picture, small = overlay(image, found, classes)
+    with writing(".overlay.jpg") as path:
+        save_picture(path, picture)
     shares = np.bincount(small.ravel(), minlength=len(classes)) / small.size
     return {
         "boxes": [vars(box) for box in found.boxes],
         "objects": [vars(each) for each in found.objects],
-        "counts": [
-            {f"{name}_{kind}": own[name] for name in found.counts for kind, own in totals.items()}
-        ],
+        "counts": [counts_row(found)],
         "presence": [
             {"name": name, "probability": probability, "share": share}
             for (name, probability), share in zip(found.presence.items(), shares, strict=True)

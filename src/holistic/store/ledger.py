@@ -27,12 +27,14 @@ class LabelledPhoto:
     """A photo's `name` in the tables, and the `stem` of its files.
 
     `source` is its path from the folder and `checksum` is its file's, where they are known.
+    Once its rows are in the tables, `answered_by` is a hash of the model and the exports.
     """
 
     name: str
     stem: str
     source: str | None = None
     checksum: str | None = None
+    answered_by: str | None = None
 
 
 @functools.lru_cache(maxsize=200_000)
@@ -99,6 +101,10 @@ class Ledger:
         except OSError:
             return False
 
+    def is_lost(self, name: str) -> bool:
+        """Whether `predict` wrote a file that is no longer there."""
+        return name in self._checksums and not (self.folder / name).exists()
+
     def obstacle(self, name: str) -> str | None:
         """Why a file may not be written, if it may not."""
         if not os.path.lexists(self.folder / name) or self.wrote(name):
@@ -114,9 +120,9 @@ class Ledger:
             self._checksums.clear()
             self.photos.clear()
 
-    def add_photo(self, photo: LabelledPhoto) -> None:
-        if self.photos.get(photo.name) != photo:
-            self._append({"photo": asdict(photo)})
+    def add_photos(self, photos: Iterable[LabelledPhoto]) -> None:
+        if new := [photo for photo in photos if self.photos.get(photo.name) != photo]:
+            self._append(*({"photo": asdict(photo)} for photo in new))
 
     @contextlib.contextmanager
     def writing(self, name: str) -> Iterator[Path]:

@@ -1,10 +1,11 @@
 """Records kept on disk while they are gathered, so that memory does not grow with them."""
 
+import contextlib
 import itertools
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,17 +15,20 @@ _ROWS_A_GROUP = 20_000
 
 
 class Spool:
-    """JSON values in a temporary `file`. All are added first, and can then be read many times."""
+    """JSON values in the file at `path`, where they outlast a kill. A torn one is passed over."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, path: Path) -> None:
+        self.path = path
 
     def add(self, value: Any) -> None:
-        self._file.write(json.dumps(value).encode() + b"\n")
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(f"\n{json.dumps(value)}")
 
     def __iter__(self) -> Iterator[Any]:
-        self._file.seek(0)
-        return map(json.loads, self._file)
+        with contextlib.suppress(FileNotFoundError), self.path.open("rb") as file:
+            for line in file:
+                with contextlib.suppress(ValueError):
+                    yield json.loads(line)
 
 
 def write_rows(

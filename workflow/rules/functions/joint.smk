@@ -59,3 +59,8 @@ def budget_outcomes(w):
     runs = targets.budget_runs(project, w.name, w.features)
     pattern = rules.label_budget.output.outcomes
     return [path for run in runs for path in in_splits(pattern, slice(1), **run)(w)]
+
+
+@plain_errors
+def prediction_receipts(w):
+    return fill(rules.predict_shard.output.receipt, w, batch=project.prediction_shards(w.name))
