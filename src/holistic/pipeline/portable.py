@@ -54,8 +54,9 @@ def _in_context(last: Symbol, earlier: Symbol) -> Symbol:
 
 
 def _patches(pipeline: JointPipeline, backbone: Dinov2, image: Symbol) -> Symbol:
-    """The grid (1, rows, columns, depth) of an `image` at the working size, from tiles that abut."""
-    assert pipeline.dense and (files := pipeline.features.backbone)
+    """The grid (1, rows, columns, depth) of a working `image`, from tiles that abut."""
+    files = pipeline.features.backbone
+    assert pipeline.dense and files
     scale, sides = pipeline.dense.scale, [side.astype(np.float32) for side in image.shape[1:3]]
     longest, zoom = (
         float(longest_tile(scale, pipeline.side)),
