@@ -1,0 +1,125 @@
+"""Guessing masks from weak labels, and learning from the guesses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import holistic
+from holistic.boxes import Boxes
+from holistic.crf.examples import HIDDEN
+from holistic.datasets import demo
+from holistic.errors import InputError
+from holistic.pipeline import evidence
+from holistic.sample import VOID
+from holistic.teaching.guesses import guessed
+from holistic.teaching.knowledge import Knowledge, complete_classes
+from holistic.teaching.self_training import Pupil, familiar
+from projects import SMALL, Workspace, save, scenes
+
+BACKGROUND, COW, HORSE = range(3)
+
+
+@pytest.mark.parametrize(("tagged_share", "expected"), [(1.0, True), (0.5, False)])
+def test_tags_rule_classes_out_only_if_they_prove_complete(tagged_share, expected):
+    shown = np.eye(3)[[BACKGROUND, COW, HORSE]]
+    both = np.array([False, True, True])
+    halves = [{"tags": np.arange(3) == 1 + k % 2} for k in range(20)]
+    named = [{"tags": both}] * 20 if tagged_share == 1 else halves
+    assert complete_classes(named, [shown] * 20)["tags"].tolist() == [False, expected, expected]
+
+
+def test_guesses_keep_to_the_labels():
+    logits = np.tile(np.float32([1, 0, 3]), (8, 8, 1))
+    boxes = Boxes.from_rows([(0, 0, 0.5, 0.5, COW, False)])
+    is_class = np.eye(3, dtype=bool)
+    known = Knowledge(is_class[COW], is_class[HORSE], is_class[COW], boxes)
+    labelled = np.zeros((64, 3), np.float32)
+    labelled[0, BACKGROUND] = 1
+    found = guessed(logits, known, labelled, np.arange(64)[:, None]).argmax(axis=1).reshape(8, 8)
+    expected = np.zeros((8, 8), int)
+    expected[:4, :4], expected[0, 0] = COW, BACKGROUND
+    assert np.array_equal(found, expected)
+
+
+def test_unlabelled_photos_of_something_else_are_left_out():
+    rng = np.random.default_rng(0)
+    ours, other = rng.normal(0, 30, (2, 40))
+    pupils = [Pupil(None, mean + rng.normal(0, 8, (1, 1, 40))) for mean in [ours] * 9 + [other]]
+    assert familiar(pupils[:6], pupils[6:]).tolist() == [True, True, True, False]
+
+
+def write_mix(root, masked):
+    """Test photos have masks, and so many training photos. The rest have a mix of other labels."""
+    rng, sheets = np.random.default_rng(0), {"points": [], "boxes": [], "tags": [], "splits": []}
+    for name, _, image, labels in scenes(44):
+        number, present = int(name), np.unique(labels.mask)
+        save(root / f"images/{name}.png", image)
+        sheets["splits"].append({"id": name, "split": "test" if number < 8 else "train"})
+        if number < 8 + masked:
+            save(root / f"masks/{name}.png", labels.mask)
+        elif number < 32:
+            for label in present:
+                for y, x in rng.choice(np.argwhere(labels.mask == label), 3):
+                    sheets["points"].append(
+                        {"id": name, "class": demo.NAMES[label], "x": x, "y": y}
+                    )
+        elif number < 38:
+            for corners, label in zip(labels.boxes.corners, labels.boxes.label, strict=True):
+                sides = dict(zip(("left", "top", "right", "bottom"), corners, strict=True))
+                sheets["boxes"].append({"id": name, "class": demo.NAMES[label], **sides})
+        elif number < 42:
+            sheets["tags"] += [{"id": name, "class": demo.NAMES[label]} for label in present]
+    for name, rows in sheets.items():
+        pd.DataFrame(rows).to_csv(root / f"{name}.csv", index=False)
+    (root / "classes.csv").write_text(
+        "index,name\n" + "".join(f"{c.index},{c.name}\n" for c in demo.CLASSES)
+    )
+
+
+def accuracy(model):
+    right = [model.predict(image).labels == labels.mask for *_, image, labels in scenes(8)]
+    return np.mean(right)
+
+
+def test_a_mix_of_weak_labels_trains_and_no_guess_is_truth(tmp_path, monkeypatch):
+    write_mix(tmp_path, masked=0)
+    fitted, fit = [], evidence.fit_evidence
+    monkeypatch.setattr(
+        "holistic.training.fit_evidence", lambda *given: fitted.append(fit(*given)) or fitted[0]
+    )
+    settings = SMALL | {"detail": {"side": 160, "steps": 60}, "unlabelled": 2}
+    assert accuracy(holistic.train(tmp_path, features="classic", **settings)) > 0.7
+    truths = fitted[0].training_set.truth
+    assert max(truth.class_areas.sum() for truth in truths) < 0.01
+    assert any((truth.presence == HIDDEN).any() for truth in truths)
+    assert 0 < max(truth.pixels.weight.sum() for truth in truths if truth.pixels) < 200
+
+
+def test_a_class_that_is_only_tagged_is_refused(tmp_path):
+    write_mix(tmp_path, masked=8)
+    with (tmp_path / "classes.csv").open("a") as file:
+        file.write("9,kite\n")
+    with (tmp_path / "tags.csv").open("a") as file:
+        file.write("040,kite\n")
+    with pytest.raises(InputError, match="shows where to find kite"):
+        holistic.train(tmp_path, features="classic", **SMALL)
+
+
+def test_clicks_alone_go_from_init_to_scores_that_say_so(tmp_path):
+    write_mix(root := tmp_path / "photos", masked=0)
+    for path in [
+        *root.glob("masks/*"),
+        *(root / f"{n}.csv" for n in ("splits", "boxes", "classes")),
+    ]:
+        path.unlink()
+    workspace = Workspace(tmp_path)
+    workspace.configure(features="classic", folds=2, **SMALL)
+    assert "clicks 24, tags 4, no label 16" in workspace.holistic("init", "photos", "--name", "own")
+    assert "scored only at held-out clicks" in workspace.run()
+    assert workspace.table("counts").pixels.sum() < 24 * 4 * 3 * 5
+    labels = (
+        holistic.load(tmp_path / "results/own/classic/model")
+        .predict(root / "images/000.png")
+        .labels
+    )
+    assert labels.max() < VOID
