@@ -141,6 +141,7 @@ class Symbol:
     def astype(self, kind: type[np.generic]) -> Symbol:
         return self.apply("Cast", to=helper.np_dtype_to_tensor_dtype(np.dtype(kind)))
 
-    def resized(self, axes: Sequence[int], lengths: Sequence[Any], **options: Any) -> Symbol:
-        """Interpolated along those `axes`, by the `options` of ONNX's `Resize`."""
-        return self.apply("Resize", None, None, self.graph.vector(lengths), axes=axes, **options)
+    def resized(self, lengths: Sequence[Any], **options: Any) -> Symbol:
+        """With its last axes interpolated to those `lengths`, by the `options` of `Resize`."""
+        sizes = self.graph.vector([*self.shape[: -len(lengths)], *lengths])
+        return self.apply("Resize", None, None, sizes, **options)

@@ -31,7 +31,7 @@ def root(tmp_path):
     "text",
     [
         "id,class,x,y\na,cow,10,20\na,Background,50,5\nb,cow,59.5,39\n",
-        "My clicks\n\nImage;Label;X;Y\n\na.png;COW;10;20\na.png;background;50;5\nb.png;cow;59,5;39\n",
+        "Clicks\n\nImage;Label;X;Y\n\na.png;COW;10;20\na.png;background;50;5\nb.png;cow;59,5;39\n",
     ],
 )
 def test_clicks_label_their_pixels_and_nothing_else(root, text):
@@ -103,16 +103,16 @@ def test_a_tools_points_lines_boxes_and_flags_say_nothing_of_other_pixels(root):
         {"void", "cow", "background"},
         {"void"},
     ]
-    assert samples["b"].boxes.corners.tolist() == [[30, 10, 50, 30]]
-    assert (samples["c"].full_boxes, samples["d"].tags) == (None, [1])
+    assert samples["images/b"].boxes.corners.tolist() == [[30, 10, 50, 30]]
+    assert (samples["images/c"].full_boxes, samples["images/d"].tags) == (None, [1])
     outlined = opened(root, unpainted="background")[1]
-    assert (outlined["b"].is_partial, outlined["b"].mask[20, 40]) == (False, 1)
+    assert (outlined["images/b"].is_partial, outlined["images/b"].mask[20, 40]) == (False, 1)
 
 
 def test_lines_of_one_class_trace_thin_things(root):
     labelme(root, "a", ("crack", "line", [[5, 5], [50, 30]]))
     catalogue, samples, _ = opened(root)
-    assert set(named(catalogue, samples["a"]).ravel()) == {"background", "crack"}
+    assert set(named(catalogue, samples["images/a"]).ravel()) == {"background", "crack"}
 
 
 def test_scribbles_are_told_from_masks_with_much_void():

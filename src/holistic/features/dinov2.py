@@ -126,7 +126,7 @@ class Dinov2:
         method = _CUBIC if self.config["model_type"] == "dinov2" else _SMOOTH_CUBIC
         identity = graph.constant(np.eye(side)[None, None])
         down, across = (
-            identity.resized([2, 3], [length, side], **method).reshape(length, side)
+            identity.resized([length, side], **method).reshape(length, side)
             for length in (rows, columns)
         )
         grid = across @ (down @ positions[1:].reshape(side, -1)).reshape(rows, side, depth)

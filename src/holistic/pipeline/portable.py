@@ -41,7 +41,7 @@ def _whole(length: Symbol, least: int) -> Symbol:
 
 def _resized(pixels: Symbol, lengths: list[Symbol], method: dict[str, Any]) -> Symbol:
     """Of (1, height, width, channels). Runtimes resize planes quickest."""
-    planes = pixels.apply("Transpose", perm=[0, 3, 1, 2]).resized([2, 3], lengths, **method)
+    planes = pixels.apply("Transpose", perm=[0, 3, 1, 2]).resized(lengths, **method)
     return planes.apply("Transpose", perm=[0, 2, 3, 1])
 
 
@@ -145,7 +145,7 @@ def onnx_file(model: Model, name: object) -> bytes:
     logits = _logits(dense.head, image, _patches(pipeline, backbone, image))
     sharpness = pipeline.joint.shift.own_sharpness if pipeline.joint.shift else 1.0
     planes = (logits[:, : len(model.classes)] * sharpness).apply("Softmax", axis=1)
-    planes = planes.resized([2, 3], photo.shape[:2], mode="linear")
+    planes = planes.resized(photo.shape[:2], mode="linear")
     probabilities = planes.apply("Squeeze", [0], rank=3).apply("Transpose", perm=[1, 2, 0])
     about = {
         "classes": json.dumps([category.name for category in model.classes]),

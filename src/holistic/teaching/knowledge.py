@@ -32,6 +32,11 @@ def named_classes(sample: Sample, classes: int) -> dict[str, np.ndarray]:
     return {kind: np.isin(np.arange(classes), own) for kind, own in named.items() if len(own)}
 
 
+def _speaking(named: Mapping[str, np.ndarray]) -> set[str]:
+    """The kinds that may rule classes out. Beside boxes, strokes may only stand in for those."""
+    return set(named) - ({"strokes"} if "boxes" in named else set())
+
+
 def complete_classes(
     named: Sequence[Mapping[str, np.ndarray]], probabilities: Sequence[np.ndarray]
 ) -> dict[str, np.ndarray]:
@@ -41,7 +46,7 @@ def complete_classes(
     """
     complete = {}
     for kind in KINDS:
-        photos = [index for index, own in enumerate(named) if kind in own]
+        photos = [index for index, own in enumerate(named) if kind in _speaking(own)]
         if not photos:
             continue
         said = np.array([named[index][kind] for index in photos])
@@ -77,7 +82,7 @@ class Knowledge:
     ) -> Knowledge:
         none = np.zeros(classes, bool)
         present = np.any([none, *named.values()], axis=0)
-        covered = {kind: complete[kind] for kind in named if kind in complete}
+        covered = {kind: complete[kind] for kind in _speaking(named) if kind in complete}
         boxes = sample.full_boxes or Boxes()
         shares = Boxes(
             rescale(boxes.corners, sample.full_shape, (1, 1)), boxes.label, boxes.difficult
