@@ -107,7 +107,9 @@ def test_the_export_gives_the_pixel_models_probabilities_at_any_size(detail, mon
 
     write_folders(Path("photos"), 14, split=False)
     settings = SMALL | {"detail": detail | {"steps": 40}, "side": 160, "backbone_side": 154}
-    holistic.train("photos", features="deep", **settings).save("model")
+    holistic.train(
+        "photos", features="deep", backbone=str(STORED / "joint_deep/backbone"), **settings
+    ).save("model")
     command("export", "model", "--out", "model.onnx")
     onnx.checker.check_model("model.onnx")
     model, session = holistic.load("model"), onnxruntime.InferenceSession("model.onnx")

@@ -68,7 +68,8 @@ def photo_pool(folder: Path, project: Project, names: Sequence[str]) -> Pool:
             files = {kind: path.resolve() for kind, path in entry.files.items()}
             photo = files.pop("image", None)
             taken.update(files.values())
-            if photo and entry.has("mask") and photo.suffix.lower() in IMAGE_SUFFIXES:
+            is_labelled = entry.has("mask") or (entry.is_weak and entry.split != "boxes")
+            if photo and is_labelled and photo.suffix.lower() in IMAGE_SUFFIXES:
                 (held_out if entry.split == "test" else training).add(photo)
     taken.update(training, held_out)
     real, results = folder.resolve(), project.results.resolve()

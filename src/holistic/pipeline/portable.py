@@ -1,7 +1,6 @@
 """A deep model's backbone and dense head as one ONNX graph, from a photo to class probabilities."""
 
 import json
-from typing import Any
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from holistic.symbols import Graph, Symbol
 
 _MARGIN = (2, 4)
 """The patches that are repeated before and after the grid, as far as the head can look."""
+_CUBIC = {"mode": "cubic", "antialias": 1}
 _SMOOTH = {"mode": "linear", "antialias": 1}
 
 
@@ -37,12 +37,6 @@ convolve.register(Symbol, _convolve)
 
 def _whole(length: Symbol, least: int) -> Symbol:
     return length.apply("Round").apply("Max", float(least)).astype(np.int64)
-
-
-def _resized(pixels: Symbol, lengths: list[Symbol], method: dict[str, Any]) -> Symbol:
-    """Of (1, height, width, channels). Runtimes resize planes quickest."""
-    planes = pixels.apply("Transpose", perm=[0, 3, 1, 2]).resized(lengths, **method)
-    return planes.apply("Transpose", perm=[0, 2, 3, 1])
 
 
 def _in_context(last: Symbol, earlier: Symbol) -> Symbol:
@@ -74,7 +68,7 @@ def _patches(pipeline: JointPipeline, backbone: Dinov2, image: Symbol) -> Symbol
     down, across = (count.astype(np.int64) for count in counts)
     height, width = rows * backbone.patch, columns * backbone.patch
     mean, spread = colour_moments(files.folder)
-    pixels = (_resized(image, [down * height, across * width], {"mode": "cubic"}) - mean) / spread
+    pixels = (image.resized([down * height, across * width, 3], **_CUBIC) - mean) / spread
     tiles = pixels.reshape(down, height, across, -1).swapaxes(1, 2).reshape(-1, height, width, 3)
     tokens = backbone.tokens(tiles, files.precision == "int8")
     features = _in_context(*(own[:, 1 + backbone.registers :] for own in tokens))
@@ -141,7 +135,7 @@ def onnx_file(model: Model, name: object) -> bytes:
         fitting = graph.constant(float(dense.scale.side)) / sides[0].apply("Max", sides[1])
         factor = factor.apply("Min", fitting)
     working = [_whole(side * factor, MIN_SIDE) for side in sides]
-    image = _resized(photo.astype(np.float32)[None, :], working, _SMOOTH)
+    image = photo.astype(np.float32)[None, :].resized([*working, 3], **_SMOOTH)
     logits = _logits(dense.head, image, _patches(pipeline, backbone, image))
     sharpness = pipeline.joint.shift.own_sharpness if pipeline.joint.shift else 1.0
     planes = (logits[:, : len(model.classes)] * sharpness).apply("Softmax", axis=1)
