@@ -9,7 +9,6 @@ import cv2
 from timing import report, timed
 
 import holistic
-from holistic.extras import can_run_a_backbone
 
 
 def command(*arguments):
@@ -39,8 +38,3 @@ def interfaces():
         predictions("ten times the pixels", model, large)
     if (path := Path("results/ccm_alt/classic/model")).exists():
         predictions("cascade", path, photos)
-    if can_run_a_backbone() and (path := Path("results/msrc/deep/model")).exists():
-        deep = holistic.load(path)
-        images = [deep.read(photo).image for photo in photos[:20]]
-        forward, _ = timed(lambda image: deep.pipeline.features.describe([image]), images)
-        report("predict, deep", timed(deep.predict, images)[0], "the backbone alone", forward)

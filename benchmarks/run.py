@@ -18,6 +18,7 @@ import evidence
 import large
 import memory
 import reading
+import runtime
 import unet
 import workflows
 
@@ -42,6 +43,8 @@ SLOW = {
     "overhead": workflows.overhead,
     "added": workflows.added_photos,
     "own": workflows.own_sets,
+    "runtime": runtime.prediction,
+    "grid": runtime.grid,
     "counts": counting.cells,
     "unet": unet.curves,
     "mosaics": large.mosaics,

@@ -13,7 +13,7 @@ from holistic.features.dinov2 import Dinov2
 from holistic.features.patches import AFFINITY
 from holistic.pipeline.joint import JointPipeline
 from holistic.pipeline.model import Model
-from holistic.pipeline.tiles import longest_tile
+from holistic.pipeline.tiles import ALIKE, longest_tile
 from holistic.sample import MIN_SIDE
 from holistic.symbols import Graph, Symbol
 
@@ -52,14 +52,14 @@ def _patches(pipeline: JointPipeline, backbone: Dinov2, image: Symbol) -> Symbol
     files = pipeline.features.backbone
     assert pipeline.dense and files
     scale, sides = pipeline.dense.scale, [side.astype(np.float32) for side in image.shape[1:3]]
-    longest, zoom = (
-        float(longest_tile(scale, pipeline.side)),
-        image.graph.constant([scale.zoom * 1.0]),
-    )
-    if scale.side:  # A photo of one tile is seen as its overview is.
-        long_side = sides[0].apply("Max", sides[1])
-        whole = image.graph.constant(float(pipeline.features.backbone_side or 0)) / long_side
-        zoom = long_side.apply("LessOrEqual", longest).apply("Where", whole, zoom)
+    longest, long_side = float(longest_tile(scale, pipeline.side)), sides[0].apply("Max", sides[1])
+    # As in `Cutter`, a photo of one tile shares its overview's patches if their sizes are alike.
+    is_shared = long_side.apply("LessOrEqual", longest)
+    if not scale.side:
+        enlarged = (long_side * (scale.zoom / pipeline.side)).apply("Log").apply("Abs")
+        is_shared = is_shared.apply("And", enlarged.apply("LessOrEqual", np.log(ALIKE)))
+    whole = image.graph.constant(float(pipeline.features.backbone_side or 0)) / long_side
+    zoom = is_shared.apply("Where", whole, float(scale.zoom))
     counts = [(side / longest).apply("Ceil") for side in sides]
     rows, columns = (
         _whole(side / count * zoom / float(backbone.patch), 2)

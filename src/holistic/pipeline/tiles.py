@@ -28,7 +28,7 @@ from holistic.windows import Shape, Window, tiles
 
 LONGEST = 560
 """A tile's side. A transformer's time grows faster than the pixels beyond it."""
-_ALIKE = 1.25
+ALIKE = 1.25
 PIXELS_AT_ONCE = 16_000_000
 """Of the photos whose tiles a job holds while it writes them."""
 MOST_BYTES = 1_000_000_000
@@ -85,7 +85,7 @@ class Cutter:
     def _shares_patches(self, working: Shape) -> bool:
         """Whether the backbone saw the overview at about the size at which it would see tiles."""
         enlarged = self.side / max(working) / self.scale.zoom
-        is_alike = bool(self.scale.side) or 1 / _ALIKE <= enlarged <= _ALIKE
+        is_alike = bool(self.scale.side) or 1 / ALIKE <= enlarged <= ALIKE
         return is_alike and len(self._windows(working)) == 1
 
     def is_needed(self, shape: Shape, layout: str | None) -> bool:
