@@ -32,7 +32,7 @@ def train(folder: str | os.PathLike[str], **settings: Any) -> Model:
             split holds out are not trained on.
         settings: keys of the config or of a data set, such as `features="classic"`,
             `crf={"tau": 3}` or `unpainted="ignore"`. As with `init`, the features are `deep` if
-            that extra is installed.
+            an extra for them is installed.
 
     Raises:
         InputError: with every file or setting that cannot be used.

@@ -11,7 +11,6 @@ import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 import pyarrow as pa
 
@@ -104,6 +103,39 @@ def _enlarged_best(
                     chosen[y, x] = k
             values[y, x] = most
     return chosen, values
+
+
+@vector_kernel
+def _add_faded(
+    codes: np.ndarray,
+    positions: np.ndarray,
+    down: np.ndarray,
+    across: np.ndarray,
+    top: int,
+    left: int,
+    to_top: int,
+    to_left: int,
+    planes: np.ndarray,
+    weights: np.ndarray,
+) -> None:
+    """Add a tile's probabilities, from `top` and `left` on, times a weight `down * across`."""
+    width = len(across)
+    ratios = np.empty((len(codes), width), np.float32)
+    for y in range(len(down)):
+        total = np.zeros(width, np.float32)
+        for k in range(len(codes)):
+            line = codes[k, top + y, left : left + width]
+            for x in range(width):
+                ratios[k, x] = _RATIO[line[x]]
+                total[x] += ratios[k, x]
+        summed = weights[to_top + y, to_left : to_left + width]
+        for x in range(width):
+            summed[x] += down[y] * across[x]
+            total[x] = down[y] * across[x] / total[x]
+        for k in range(len(codes)):
+            out = planes[positions[k], to_top + y, to_left : to_left + width]
+            for x in range(width):
+                out[x] += ratios[k, x] * total[x]
 
 
 def _fade(start: int, stop: int, length: int) -> np.ndarray:
@@ -201,14 +233,11 @@ class ProbabilityMap:
             own, shared = tile.window, tile.window.overlap(window)
             assert shared
             rows, columns = shared.within(own)
-            ratios = [cv2.LUT(codes[rows, columns], _RATIO) for codes in self._codes(tile)]
             down = _fade(own.top, own.bottom, self.working[0])[rows]
             across = _fade(own.left, own.right, self.working[1])[columns]
-            weight = np.outer(down, across)
-            weights[shared.within(window)] += weight
-            weight /= sum(ratios)
-            for position, ratio in zip(np.searchsorted(classes, tile.classes), ratios, strict=True):
-                planes[position][shared.within(window)] += ratio * weight
+            where = [part.start for part in (rows, columns, *shared.within(window))]
+            positions = np.searchsorted(classes, tile.classes)
+            _add_faded(self._codes(tile), positions, down, across, *where, planes, weights)
         planes /= weights
         return classes, planes
 

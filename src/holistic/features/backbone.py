@@ -66,7 +66,8 @@ class Backbone:
         self._folder = folder
         self._encoder = _encoder(folder, int8)
         self._patch = self._encoder.patch
-        self._mean, self._spread = colour_moments(folder)
+        mean, spread = colour_moments(folder)
+        self._standardised = (np.arange(256, dtype=np.float32)[:, None, None] - mean) / spread
 
     def _grid(self, shape: tuple[int, ...], side: int, square: bool) -> tuple[int, int]:
         shares = (1, 1) if square else np.array(shape[:2]) / max(shape[:2])
@@ -76,11 +77,12 @@ class Backbone:
     def _forward(self, images: Sequence[np.ndarray], grid: tuple[int, int]) -> list[Patches]:
         size = (grid[1] * self._patch, grid[0] * self._patch)
         method = [cv2.INTER_AREA if i.shape[1] > size[0] else cv2.INTER_CUBIC for i in images]
-        batch = np.stack(
-            [cv2.resize(i, size, interpolation=m) for i, m in zip(images, method, strict=True)]
+        resized = (
+            cv2.resize(i, size, interpolation=m) for i, m in zip(images, method, strict=True)
         )
+        batch = np.stack([cv2.LUT(image, self._standardised) for image in resized])
         try:
-            tokens, earlier = self._encoder((batch - self._mean) / self._spread)
+            tokens, earlier = self._encoder(batch)
         except ValueError as error:  # Such as a model that takes only one size.
             raise InputError(f"{self._folder}: cannot read an image of {size} ({error})") from None
         cells = grid[0] * grid[1]
