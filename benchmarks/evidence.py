@@ -1,6 +1,7 @@
 """Image stages beside scikit-image and OpenCV, and the second layer's path beside lasso solvers."""
 
 import warnings
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -118,11 +119,13 @@ def compare_paths(name, inputs, targets):
 
 def regularisation_path():
     warnings.simplefilter("ignore")
-    if (path := steps("ccm_alt") / "scene/fold0/stacking.parquet").exists():
+    for path in Path("results/ccm_alt").glob("*/steps/scene/fold0/stacking.parquet"):
         evidence = read_record(path, StackingSet)
         targets = evidence.targets[:, 0] - evidence.targets[:, 0].mean(axis=0)
         own = [source for source in evidence.sources if source.name == "scene"]
         for sources in (own, evidence.sources):
             inputs = np.hstack([source.features[:, 0] for source in sources])
             mean, spread = moments(inputs)
-            compare_paths(f"scene8, {inputs.shape}", (inputs - mean) / spread, targets)
+            compare_paths(
+                f"scene8, {path.parts[2]}, {inputs.shape}", (inputs - mean) / spread, targets
+            )

@@ -193,7 +193,8 @@ class Project:
 
     def variables(self, name: str) -> str:
         """Those of the paper's x, y, z, s and b that the data set has labels for."""
-        scenes = {e.scene for e in self.entries(name, "mask") if e.scene and e.split != "test"}
+        self.entries(name, "mask")  # It refuses a data set without any.
+        scenes = {e.scene for e in self.catalogue(name).entries if e.scene and e.split != "test"}
         objects = any(category.is_object for category in self.catalogue(name).classes)
         return "xyz" + ("s" if len(scenes) > 1 else "") + ("b" if objects else "")
 

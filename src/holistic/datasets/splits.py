@@ -30,6 +30,11 @@ def refuse_problems(name: str, catalogue: Catalogue, checks: Mapping[str, Check]
     refuse(f"The data set {name} cannot be used", problems)
 
 
+def _teaches(entry: Entry) -> bool:
+    """Whether it has a label that a joint model learns from, other than a mask."""
+    return entry.is_weak or entry.has("scene") or entry.split == "boxes"
+
+
 @dataclass(frozen=True)
 class Splitter:
     """Splits for the images that have labels of one `kind`, such as `mask` or `depth`."""
@@ -140,7 +145,9 @@ class Splitter:
         test = [entry for entry in test if entry.id in self.checks]
         if self.kind == "mask" and not size:
             scored = ("test", "val") if split == "validation" else ("test",)
-            others = [e for e in entries if not e.has("mask") and e.split not in scored]
+            others = [
+                e for e in entries if _teaches(e) and not e.has("mask") and e.split not in scored
+            ]
             train += [entry for entry in (*others, *unlabelled) if self._is_read(entry)]
         train = self._without_copies(
             train, [*(self.checks[e.id] for e in test), *avoid], {e.group for e in test}
@@ -162,7 +169,7 @@ class Splitter:
                 first, INNER_FOLDS
             )
         for entry, fold in zip(train, self.stratify(train, INNER_FOLDS, folds), strict=True):
-            part = "train" if entry.has(self.kind) or entry.is_weak else "unlabelled"
+            part = "train" if entry.has(self.kind) or _teaches(entry) else "unlabelled"
             roles[entry.id] = Role("boxes" if entry.split == "boxes" else part, int(fold))
         return dict(sorted(roles.items()))
 
