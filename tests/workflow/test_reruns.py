@@ -124,6 +124,7 @@ OTHER_VALUES = {
     "box_classes": [1],
     "objects": ["car"],
     "learning_curve": [9],
+    "label_budgets": ["clicks"],
     "sweep": {"crf.l2": [2]},
 }
 
@@ -140,6 +141,7 @@ def test_every_setting_changes_a_recipe():
             made.joint_report("demo", "classic"),
             made.second_layer("demo_cascade", "classic", "sparse_ccm_feedback"),
             made.learning_curve("demo"),
+            made.joint_labels("demo", "classic"),
         ]
 
     before = recipes({})
