@@ -73,7 +73,7 @@ def test_the_instance_head_counts_touching_cells(tmp_path):
     )
     predict_files(tmp_path / "model", [tmp_path / "new/test/images"], tmp_path / "out", [], False)
     objects = assert_consistent(tmp_path / "out", "test00", "test00.png")
-    true = np.array(Image.open(tmp_path / "new/test/masks/test00.png")).max()
+    true = int(np.array(Image.open(tmp_path / "new/test/masks/test00.png")).max())
     assert len(objects) == pytest.approx(true, rel=0.15)  # Its pieces number a tenth of that.
     boxes = pd.read_parquet(tmp_path / "out/boxes.parquet")
     assert boxes.left.tolist() == objects.left.tolist()

@@ -60,7 +60,7 @@ def test_touching_objects_come_apart_and_stay_whole_across_blocks(grouper, monke
     instances, truth = grouper(own, None), instances_in(labels, [1], numbers)
     overlaps = Overlaps.of(instances.whole(labels)[0], truth.numbers)
     hit, fit = match_masks(overlaps, instances.label, truth.label, true_areas(truth))
-    assert abs(instances.accepted - numbers.max()) <= 1
+    assert abs(instances.accepted - int(numbers.max())) <= 1
     assert hit.sum() >= numbers.max() - 1
     assert fit[hit > 0].mean() > 0.93
 

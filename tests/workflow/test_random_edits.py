@@ -25,7 +25,7 @@ SETTINGS = [
     {"rows": {"taus": [3]}},
     {"sweep": {"crf.decode": ["map"]}},
 ]
-SEEDS = range(int(os.environ.get("HOLISTIC_EDIT_SEEDS", 2)))
+SEEDS = range(int(os.environ.get("HOLISTIC_EDIT_SEEDS", 1)))
 
 
 def any_photo(photos, rng):

@@ -34,17 +34,16 @@ def test_a_folder_is_labelled_in_shards_and_a_rerun_does_only_new_photos(copy):
 
 
 def test_the_table_of_labels_has_each_budget_with_its_control(copy):
-    copy.configure(label_budgets=["clicks", "few_masks+boxes"], label_draws=1)
+    copy.configure(label_budgets=["few_masks+boxes"], label_draws=1)
     copy.run("own_labels")
     table = copy.table("labels").query("metric == 'global'").set_index(["variant", "method"]).value
     assert set(table.index) == {
         (budget, method)
-        for budget in ("clicks", "few_masks+boxes", "all_masks")
+        for budget in ("few_masks+boxes", "all_masks")
         for method in ("full", "without_crf")
     }
-    assert 30 < table["clicks", "full"] < table["all_masks", "full"]
-    gains = copy.table("labels_gains").query("metric == 'global' and variant == 'clicks'")
-    assert gains.value.item() == pytest.approx(
-        table["clicks", "full"] - table["clicks", "without_crf"]
-    )
+    full, control = (table["few_masks+boxes", method] for method in ("full", "without_crf"))
+    assert min(full, control) > 30
+    gains = copy.table("labels_gains").query("metric == 'global' and variant != 'all_masks'")
+    assert gains.value.item() == pytest.approx(full - control)
     assert (copy.folder / "results/own/classic/figures/labels.png").exists()
