@@ -61,6 +61,15 @@ def test_only_what_is_new_changed_or_lost_is_labelled_again():
         assert ours.equals(clean)
 
 
+def test_other_code_labels_all_photos_again(monkeypatch):
+    write_photos(1)
+    Path("code").mkdir()
+    monkeypatch.setattr("holistic.report.batches.PACKAGE", Path("code"))
+    for text, is_skipped in (("a = 1", False), ("a = 1", True), ("a = 2", False)):
+        Path("code/module.py").write_text(text)
+        assert ("done before" in predict("photos")) == is_skipped
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs SIGKILL")
 def test_a_killed_call_is_resumed_with_the_rows_of_a_whole_one():
     write_photos(40)

@@ -2,6 +2,7 @@
 
 from holistic.config.project import TASKS, Project
 from holistic.errors import InputError
+from holistic.evaluation.outcomes import CONTROL
 from holistic.pipeline.feature_sets import FEATURE_SETS
 
 TABLE_FORMATS = ("parquet", "md", "tex", "html")
@@ -54,7 +55,7 @@ def budget_runs(project: Project, name: str, features: str) -> list[dict[str, st
         {"budget": budget, "method": method, "draw": str(draw)}
         for budget in dict.fromkeys(settings.label_budgets)
         if has_boxes or "boxes" not in budget
-        for method in ("full", "without_crf")
+        for method in ("full", CONTROL)
         for draw in range(settings.label_draws if "masks" in budget else 1)
     ]
 

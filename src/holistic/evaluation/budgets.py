@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from holistic.evaluation.measures import segmentation_measures
-from holistic.evaluation.outcomes import Outcome, RowKey
+from holistic.evaluation.outcomes import CONTROL, Outcome, RowKey
 from holistic.evaluation.tables import Measure, Weighting, gains_table, long_table
 from holistic.sample import Category
-
-CONTROL = "without_crf"
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ RowKey = tuple[str, str | None]
 """A table row's method and variant."""
 AS_WRITTEN = "as_written"
 """The variant that follows a paper, with the least change that lets it work."""
+CONTROL = "without_crf"
+"""The method that has a budget's labels, and no CRF."""
 LITERAL = "literal"
 """The variant without that change."""
 

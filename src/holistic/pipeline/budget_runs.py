@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from holistic.datasets.ingest import check_of
 from holistic.dense.scale import Scale
-from holistic.evaluation.budgets import BUDGETS, CONTROL
-from holistic.evaluation.outcomes import Outcome, pixel_outcome
+from holistic.evaluation.budgets import BUDGETS
+from holistic.evaluation.outcomes import CONTROL, Outcome, pixel_outcome
 from holistic.folds import Role, members
 from holistic.joint.training import fit_joint
 from holistic.parallel import tracked_map

@@ -13,7 +13,7 @@ from holistic.pipeline.model import Model
 from holistic.report.exports.formats import chosen_exports
 from holistic.report.output import Answer, adding_to
 from holistic.report.videos import save_video
-from holistic.store.fingerprint import checksum, digest
+from holistic.store.fingerprint import PACKAGE, checksum, digest
 
 _LARGE_PIXELS = 25_000_000
 
@@ -35,8 +35,8 @@ def label_files(
             f"{folder}: is a cascade, which has no masks to export or objects to count"
         )
     exports = chosen_exports(tools, coco, model.classes)
-    identity = [checksum(folder / name) for name in ("model.json", "model.parquet")]
-    job = digest([*identity, *sorted(set(tools)), str(coco)])
+    files = [folder / "model.json", folder / "model.parquet", *sorted(PACKAGE.rglob("*.py"))]
+    job = digest([*map(checksum, files), *sorted(set(tools)), str(coco)])
     with adding_to(out, model, exports, wanted, job) as output:
 
         def finish(path: Path, photo: Photo | None) -> Step:

@@ -51,7 +51,7 @@ class Answer:
 class Output:
     """What one call writes into a `folder` for the `wanted` photos. Nothing is written yet.
 
-    A photo is done already if the same `job`, a hash of the model and the exports, answered it.
+    A photo is done already if the same `job`, a hash of model, code and exports, answered it.
 
     Raises:
         InputError: if that would replace somebody's file, or mix two lists of classes.

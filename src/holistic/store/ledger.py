@@ -27,7 +27,7 @@ class LabelledPhoto:
     """A photo's `name` in the tables, and the `stem` of its files.
 
     `source` is its path from the folder and `checksum` is its file's, where they are known.
-    Once its rows are in the tables, `answered_by` is a hash of the model and the exports.
+    Once its rows are in the tables, `answered_by` is a hash of the model, code and exports.
     """
 
     name: str
