@@ -73,7 +73,7 @@ def test_without_edges_it_is_logistic_regression():
         builder.unary(builder.nodes(1, 2)[0, 1], row, weight=np.arange(3))
         examples.append(Example(builder.build(), np.array([label])))
     learned = learn(examples, np.zeros(3), l2=1, tolerance=1e-10)
-    oracle = LogisticRegression(C=1, fit_intercept=False, tol=1e-10).fit(features, truth)
+    oracle = LogisticRegression(alpha=1, fit_intercept=False, tol=1e-10).fit(features, truth)
     assert learned.converged
     assert learned.weights == pytest.approx(oracle.coef_[0], abs=1e-3)
 

@@ -9,11 +9,12 @@ from holistic.boxes import Boxes
 from holistic.crf.examples import HIDDEN
 from holistic.datasets import demo
 from holistic.errors import InputError
+from holistic.features.appearance import Appearance
 from holistic.pipeline import evidence
 from holistic.sample import VOID
 from holistic.teaching.guesses import guessed
 from holistic.teaching.knowledge import Knowledge, complete_classes
-from holistic.teaching.self_training import Pupil, familiar
+from holistic.teaching.likeness import Kinship, familiar, neighbours_of
 from projects import SMALL, Workspace, save, scenes
 
 BACKGROUND, COW, HORSE = range(3)
@@ -41,11 +42,33 @@ def test_guesses_keep_to_the_labels():
     assert np.array_equal(found, expected)
 
 
+def plain(grid):
+    return Appearance(grid, 0, grid.mean(axis=(0, 1)))
+
+
 def test_unlabelled_photos_of_something_else_are_left_out():
     rng = np.random.default_rng(0)
     ours, other = rng.normal(0, 30, (2, 40))
-    pupils = [Pupil(None, mean + rng.normal(0, 8, (1, 1, 40))) for mean in [ours] * 9 + [other]]
-    assert familiar(pupils[:6], pupils[6:]).tolist() == [True, True, True, False]
+    photos = [plain(mean + rng.normal(0, 8, (1, 1, 40))) for mean in [ours] * 9 + [other]]
+    assert familiar(photos[:6], photos[6:]).tolist() == [True, True, True, False]
+
+
+def test_neighbours_stay_on_their_side_of_an_edge_that_features_do_not_show():
+    image = np.zeros((64, 64, 3), np.uint8)
+    image[:, 32:] = 255
+    columns = neighbours_of(Appearance(np.zeros((8, 8, 4), np.int8), 2, np.zeros(1)), image) % 8
+    assert np.array_equal(columns >= 4, np.tile(np.arange(64)[:, None] % 8 >= 4, 10))
+
+
+def test_kin_outvote_a_wrong_guess():
+    rng = np.random.default_rng(0)
+    looks, truth = rng.normal(0, 30, (3, 40)), np.arange(32).reshape(4, 8) % 8 // 4
+    shown = [truth * (COW if k % 2 else HORSE) for k in range(12)]
+    photos = [plain(looks[own] + rng.normal(0, 5, (4, 8, 40))) for own in shown]
+    guesses = [np.eye(3, dtype=np.float32)[own.ravel()] for own in [*shown[:-1], truth * HORSE]]
+    kinship = Kinship.of(photos)
+    votes = kinship.votes(guesses, np.arange(12) < 2)[-1]
+    assert np.array_equal(votes[kinship.regions[-1]].argmax(axis=1), shown[-1].ravel())
 
 
 def write_mix(root, masked):

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 _EARLIER_UNIT = 1 / 16
-_COMMON_UNIT = 1 / 8
 AFFINITY = 0.15
 """The temperature, in cosine similarity, at which a patch is averaged with those like it."""
 
@@ -43,12 +42,6 @@ class Patches:
         levels = np.dstack([self.levels, self.earlier, context.reshape(self.levels.shape)])
         units = np.array([self.scale, _EARLIER_UNIT, self.scale], np.float32)
         return levels, units.repeat(self.levels.shape[2])
-
-    def in_one_unit(self) -> np.ndarray:
-        """Each patch's own features and the mean of those like it, as bytes alike in all photos."""
-        levels, units = self.in_context()
-        own, _, context = np.split(levels * (units / np.float32(_COMMON_UNIT)), 3, axis=2)
-        return np.rint(np.dstack([own, context])).clip(-127, 127).astype(np.int8)
 
     @property
     def grid(self) -> np.ndarray:

@@ -134,7 +134,7 @@ class Recipes:
     def fit_evidence(self, name: str, features: str) -> Recipe:
         settings = self._own(name, features, EvidenceSettings)
         settings["scale"] = self._scale(name, features)
-        for method in ("stages", "teaching_grid"):
+        for method in ("stages", "appearance"):
             settings[method] = code_of(FEATURE_SETS[features], method)
         return _recipe(
             "fit_evidence", self._described(name, features), **self._listing(name), **settings

@@ -17,6 +17,7 @@ import numpy as np
 from holistic.datasets.weights import BackboneFiles
 from holistic.errors import InputError
 from holistic.extras import can_run_a_backbone, has_torch
+from holistic.features.appearance import Appearance
 from holistic.features.patches import Description
 from holistic.parallel import has_accelerator, thread_map
 from holistic.store.fingerprint import PACKAGE, code_fingerprint
@@ -89,8 +90,8 @@ class FeatureSet(Protocol):
         """As `describe`, for part of a photo, which any backbone sees at that long `side`."""
 
     @staticmethod
-    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
-        """The features that masks are guessed from, as signed bytes (rows, columns, depth)."""
+    def appearance(sample: Sample, description: Description) -> Appearance:
+        """What its mask is guessed from."""
 
     @staticmethod
     def head_pass() -> Pass:
@@ -112,10 +113,10 @@ class Classic:
     name: ClassVar = "classic"
     defaults: ClassVar[Mapping[str, Any]] = {}
     code: ClassVar[Mapping[str, str]] = {
+        "appearance": "features/looks.py",
         "describe_tasks": "tasks/features.py",
         "head_pass": "dense/head.py",
         "stages": "pipeline/classic.py",
-        "teaching_grid": "features/looks.py",
         "task_inputs": "tasks/inputs.py",
     }
     environment: ClassVar = "holistic.yaml"
@@ -154,10 +155,10 @@ class Classic:
         return Description()
 
     @staticmethod
-    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
-        from holistic.features.looks import look_grid
+    def appearance(sample: Sample, description: Description) -> Appearance:
+        from holistic.features.looks import appearance_of
 
-        return look_grid(sample.image)
+        return appearance_of(sample.image)
 
     @staticmethod
     def head_pass() -> Pass:
@@ -253,9 +254,9 @@ class Deep:
         return Description(*self._network([image], side))
 
     @staticmethod
-    def teaching_grid(sample: Sample, description: Description) -> np.ndarray:
+    def appearance(sample: Sample, description: Description) -> Appearance:
         assert description.patches
-        return description.patches.in_one_unit()
+        return Appearance.of(description.patches)
 
     @staticmethod
     def head_pass() -> Pass:

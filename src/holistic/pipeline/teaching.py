@@ -23,7 +23,8 @@ from holistic.pipeline.stages import Observation
 from holistic.sample import VOID, Category, Sample
 from holistic.teaching.guesses import with_guessed_mask
 from holistic.teaching.knowledge import Knowledge, named_classes
-from holistic.teaching.self_training import Pupil, Teacher, familiar
+from holistic.teaching.likeness import familiar
+from holistic.teaching.self_training import Pupil, Teacher
 
 _AMPLE_SHARE = 0.01
 """Of a photo's pixels. Scribbles have more, and clicks less."""
@@ -93,11 +94,11 @@ class Teaching:
 
         def pupil(name: str) -> Pupil:
             sample = photos.samples[name]
-            return Pupil(sample, features.teaching_grid(sample, photos.descriptions[name]))
+            return Pupil(sample, features.appearance(sample, photos.descriptions[name]))
 
         pupils = thread_map(pupil, labelled)
         if others := thread_map(pupil, unlabelled):
-            is_familiar = familiar(pupils, others)
+            is_familiar = familiar(*([p.appearance for p in own] for own in (pupils, others)))
             log.info(
                 "%d of %d unlabelled photos are like the others", is_familiar.sum(), len(others)
             )
@@ -163,7 +164,7 @@ class Teaching:
             given = known_labels(truths[index], seen.evidence, crf.structure)
             beliefs = crf.states(seen.evidence, *statistics[index], given).segment_beliefs
             logs = _BELIEF_WEIGHT * np.log(beliefs + _LEAST_BELIEF).astype(np.float32)
-            return resize(logs[at_cells(seen.regions.segment)], pupils[index].grid.shape)
+            return resize(logs[at_cells(seen.regions.segment)], pupils[index].shape)
 
         partial = self._teacher.partial
         self._guess(dict(zip(partial, thread_map(offsets, partial), strict=True)))

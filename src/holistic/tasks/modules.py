@@ -100,7 +100,7 @@ def _logistic(rows: np.ndarray, shares: np.ndarray) -> Linear:
     if shares.shape[1] > 1:
         row, label = np.nonzero(shares)
         cost = min(_LOGISTIC_COST, _LOGISTIC_TOTAL_COST / len(rows))
-        model = LogisticRegression(C=cost, tol=1e-3, max_iter=300)
+        model = LogisticRegression(alpha=1 / cost, tol=1e-3, max_iter=300)
         model.fit(rows[row], label, shares[row, label].astype(rows.dtype))
         # Of two classes, only the second gets weights.
         weights[:, -len(model.coef_) :] = model.coef_.T

@@ -12,24 +12,16 @@ from holistic.learners.linear import softmax
 from holistic.sample import VOID, Sample, to_png
 from holistic.teaching.knowledge import Knowledge
 
-_FORBIDDEN = 30.0
+FORBIDDEN = np.float32(30)
+"""What a class loses from its logit where labels rule it out."""
 _BOX_FILL = 0.3
 _LEAST_AREA = 0.01
 """An object fills the first share of its box, and a named class the second of its photo."""
 _MOST_LIFT = 8.0
-_NEIGHBOURS = 12
-_SMOOTHING_STEPS = 2
+_SMOOTHING_STEPS = 3
 _LIKELY = 0.05
 SURE = 0.6
 """A less likely guess stays void."""
-
-
-def neighbours_of(features: np.ndarray) -> np.ndarray:
-    """For each patch (patches, depth), the most similar ones of its photo, itself included."""
-    centred = features - features.mean(axis=0)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + np.float32(1e-6)
-    count = min(_NEIGHBOURS, len(features))
-    return np.argpartition(centred @ -centred.T, count - 1, axis=1)[:, :count].astype(np.uint16)
 
 
 def _lift(logits: np.ndarray, label: int, share: float) -> None:
@@ -49,7 +41,7 @@ def guessed(
     shape, classes = logits.shape[:2], logits.shape[2]
     allowed = np.dstack([known.allowed(label, shape) for label in range(classes)])
     allowed |= ~allowed.any(axis=2, keepdims=True)
-    logits = logits - np.float32(_FORBIDDEN) * ~allowed
+    logits = logits - FORBIDDEN * ~allowed
     windows = known.windows(shape)
     for index in np.argsort(-area(known.boxes.corners), kind="stable"):
         _lift(logits[windows[index]], known.boxes.label[index], _BOX_FILL)

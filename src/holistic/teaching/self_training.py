@@ -6,13 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from holistic import progress
+from holistic.features.appearance import Appearance
 from holistic.learners.linear import log_softmax, softmax
 from holistic.learners.network import Network, Schedule, cross_entropy, fit_network
 from holistic.parallel import thread_map
 from holistic.sample import Sample
 from holistic.seeds import generator
-from holistic.teaching.guesses import SURE, guessed, neighbours_of
+from holistic.teaching.guesses import FORBIDDEN, SURE, guessed
 from holistic.teaching.knowledge import Knowledge, complete_classes, named_classes
+from holistic.teaching.likeness import Kinship, neighbours_of
 from holistic.unaries.patch_classifier import patch_areas
 from holistic.unaries.sampling import class_weights
 
@@ -24,25 +26,24 @@ _LABELLED_SHARE = 0.25
 """Real labels make up at least this share of a batch, however few they are."""
 _BOX_CORE = 0.25
 """Before there is a classifier, a box stands for its class this far from its centre, each way."""
-_UNLIKE = 0.5
-"""Labelled photos must be this share as far from each other as an unlabelled one is from them."""
 _EVENING = 0.3
 _LEAST_EXPECTED = 0.7
 _MOST_BIAS = 4.0
 _BIAS_STEPS = 25
 _BIAS_PATCHES = 50_000
+_VOTE_WEIGHT = 2
+_LEAST_VOTE = 0.01
 
 
 @dataclass(frozen=True)
 class Pupil:
-    """A `sample`, and its patches' features as a `grid` (rows, columns, depth) of signed bytes."""
-
     sample: Sample
-    grid: np.ndarray
+    appearance: Appearance
 
     @property
-    def rows(self) -> np.ndarray:
-        return self.grid.reshape(-1, self.grid.shape[2])
+    def shape(self) -> tuple[int, ...]:
+        """Of its grid of patches."""
+        return self.appearance.grid.shape[:2]
 
 
 def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) -> np.ndarray:
@@ -78,14 +79,17 @@ def _aligning_bias(logits: np.ndarray, areas: np.ndarray) -> np.ndarray:
     return bias
 
 
-def familiar(labelled: Sequence[Pupil], unlabelled: Sequence[Pupil]) -> np.ndarray:
-    """A mask of the `unlabelled` photos that show the kind of thing that the `labelled` ones do."""
-    known, others = (np.array([p.rows.mean(axis=0) for p in own]) for own in (labelled, unlabelled))
-    known, others = (
-        own / np.linalg.norm(own, axis=1, keepdims=True).clip(1e-6) for own in (known, others)
-    )
-    usual = np.median(1 - np.sort(known @ known.T, axis=1)[:, -2])
-    return (1 - (others @ known.T).max(axis=1)) * _UNLIKE <= usual
+def _voted(logits: np.ndarray, votes: np.ndarray, largest: int) -> np.ndarray:
+    """With `votes` choosing among the classes other than the `largest`.
+
+    That one keeps its margin over the best of them, since it would win the vote on small things.
+    """
+    others = np.arange(logits.shape[-1]) != largest
+    weighed = (logits + _VOTE_WEIGHT * np.log(votes + _LEAST_VOTE))[..., others]
+    lost = logits[..., others].max(axis=-1, keepdims=True) - weighed.max(axis=-1, keepdims=True)
+    voted = logits.copy()
+    voted[..., others] = weighed + lost
+    return voted
 
 
 class Teacher:
@@ -96,13 +100,15 @@ class Teacher:
         self.partial = [index for index, pupil in enumerate(pupils) if pupil.sample.is_partial]
         self._labelled = thread_map(self._labelled_shares, pupils)
         self._named = {k: named_classes(pupils[k].sample, classes) for k in self.partial}
-        found = thread_map(lambda k: neighbours_of(pupils[k].rows.astype(np.float32)), self.partial)
+        found = thread_map(
+            lambda k: neighbours_of(pupils[k].appearance, pupils[k].sample.image), self.partial
+        )
         self._neighbours = dict(zip(self.partial, found, strict=True))
         self.known = self._knowledge({})
         self._logits: dict[int, np.ndarray] = {}
 
     def _labelled_shares(self, pupil: Pupil) -> np.ndarray:
-        areas = patch_areas(pupil.sample.mask, self._classes, pupil.grid.shape)
+        areas = patch_areas(pupil.sample.mask, self._classes, pupil.shape)
         return (areas / np.maximum(areas.sum(axis=1, keepdims=True), 1)).astype(np.float16)
 
     def _knowledge(self, complete: dict[str, np.ndarray]) -> dict[int, Knowledge]:
@@ -119,7 +125,7 @@ class Teacher:
             own = np.where(real[:, None], labelled, guesses.get(index, 0))
             for part, count in ((real, 4 * most), (own.any(axis=1) & ~real, most)):
                 rows = rng.permutation(np.flatnonzero(part))[:count]
-                inputs.append(pupil.rows[rows])
+                inputs.append(pupil.appearance.rows[rows])
                 targets.append(own[rows].astype(np.float32))
                 is_real.append(real[rows])
         wanted, real = np.vstack(targets), np.concatenate(is_real)
@@ -147,21 +153,33 @@ class Teacher:
 
     def _predict(self, network: Network) -> None:
         def of_photo(index: int) -> np.ndarray:
-            logs = log_softmax(network(self.pupils[index].grid.astype(np.float32)))
+            logs = log_softmax(network(self.pupils[index].appearance.grid.astype(np.float32)))
             return logs.astype(np.float16)
 
         self._logits = dict(zip(self.partial, thread_map(of_photo, self.partial), strict=True))
 
-    def _align(self) -> None:
-        """Of the photos without any label, if there are masks to expect anything from."""
-        bare = [index for index, named in self._named.items() if not named]
-        masked = [own for index, own in enumerate(self._labelled) if index not in self._named]
-        if bare and masked:
-            areas = np.sum([own.sum(axis=0, dtype=np.float32) for own in masked], axis=0)
-            logits = np.vstack([self._logits[k].reshape(-1, self._classes) for k in bare])
-            some = logits[:: len(logits) // _BIAS_PATCHES + 1].astype(np.float32)
-            bias = _aligning_bias(some, areas).astype(np.float16)
-            self._logits |= {index: self._logits[index] + bias for index in bare}
+    def _shares(self, index: int) -> np.ndarray:
+        """A photo's classes (patches, classes), as labelled or as far as they are guessed."""
+        if index not in self._logits:
+            return self._labelled[index].astype(np.float32)
+        return softmax(self._possible(index)).reshape(-1, self._classes)
+
+    def _possible(self, index: int) -> np.ndarray:
+        return self._logits[index].astype(np.float32) - FORBIDDEN * self.known[index].absent
+
+    def _revise(self, unplaced: Sequence[int], kinship: Kinship, areas: np.ndarray) -> None:
+        """Let the kin of `unplaced` photos vote, then lift what is rarer than in masks' `areas`."""
+        everyone = range(len(self.pupils))
+        votes = kinship.votes(thread_map(self._shares, everyone), ~np.isin(everyone, self.partial))
+        for k in unplaced:
+            own = votes[k][kinship.regions[k]].reshape(self._logits[k].shape)
+            self._logits[k] = _voted(self._logits[k], own, int(areas.argmax()))
+        stride = sum(len(self._labelled[k]) for k in unplaced) // _BIAS_PATCHES + 1
+        some = [
+            self._possible(k).reshape(-1, self._classes)[k % stride :: stride] for k in unplaced
+        ]
+        bias = _aligning_bias(np.vstack(some), areas).astype(np.float16)
+        self._logits |= {index: self._logits[index] + bias for index in unplaced}
 
     def learn(self) -> None:
         """At first, boxes stand for the classes that no mask shows."""
@@ -171,19 +189,25 @@ class Teacher:
         has_masks = len(self.partial) < len(self.pupils)
         is_seeded = has_masks & np.any([own.any(axis=0) for own in self._labelled], axis=0)
         targets = {
-            k: _box_seeds(self.known[k], self.pupils[k].grid.shape, ~boxed) * ~is_seeded
+            k: _box_seeds(self.known[k], self.pupils[k].shape, ~boxed) * ~is_seeded
             for k in self.partial
         }
+        unplaced = [k for k, named in self._named.items() if set(named) <= {"tags"}]
+        masked = [own for k, own in enumerate(self._labelled) if k not in self._named]
+        areas = np.sum([own.sum(axis=0, dtype=np.float32) for own in masked], axis=0)
+        is_revised = bool(unplaced) and np.count_nonzero(areas) > 1
+        kinship = Kinship.of([own.appearance for own in self.pupils]) if is_revised else None
         for number in range(_ROUNDS):
             with progress.step(1 / _ROUNDS):
                 self._predict(self._fit(targets, number))
-            self._align()
             if number == 0:
                 found = [
                     softmax(own.astype(np.float32)).reshape(-1, self._classes)
                     for own in self._logits.values()
                 ]
                 self.known = self._knowledge(complete_classes(list(self._named.values()), found))
+            if kinship:
+                self._revise(unplaced, kinship, areas)
             if number < _ROUNDS - 1:
                 targets = dict(
                     zip(self.partial, thread_map(self._targets, self.partial), strict=True)
