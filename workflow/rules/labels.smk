@@ -1,16 +1,16 @@
 rule label_budget:
-    """A model trained on cheaper labels than the data set has, and its outcomes."""
+    """The outcomes of a model and its control, trained on cheaper labels than the data set has."""
     input:
         classes=rules.classes.output.classes,
         roles=rules.fit_evidence.output.roles,
         samples=shards(rules.describe.output.samples),
         patches=shards(rules.describe.output.patches),
         tiles=shards(rules.describe.output.tiles),
-        clock=clock(recipes.label_budget, fitted("budgets/{budget}/{method}/{draw}")),
+        clock=clock(recipes.label_budget, fitted("budgets/{budget}/{draw}")),
     output:
-        outcomes=fitted("budgets/{budget}/{method}/{draw}"),
+        outcomes=fitted("budgets/{budget}/{draw}"),
     log:
-        log("{split}/budgets/{budget}/{method}/{draw}"),
+        log("{split}/budgets/{budget}/{draw}"),
     conda:
         ENVIRONMENT
     threads: threads(needs.fit_evidence)

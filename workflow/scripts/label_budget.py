@@ -13,7 +13,7 @@ outcomes = budget_outcomes(
     job.typed(EvidenceSettings),
     Scale(**job.settings["scale"]) if job.settings["scale"] else None,
     JointSettings(**job.settings["crf"]),
-    (job.wildcards.method, job.wildcards.budget),
+    job.wildcards.budget,
     int(job.wildcards.draw),
 )
 job.write("outcomes", *outcomes)

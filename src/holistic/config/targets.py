@@ -2,7 +2,6 @@
 
 from holistic.config.project import TASKS, Project
 from holistic.errors import InputError
-from holistic.evaluation.outcomes import CONTROL
 from holistic.pipeline.feature_sets import FEATURE_SETS
 
 TABLE_FORMATS = ("parquet", "md", "tex", "html")
@@ -43,7 +42,7 @@ def studies(project: Project, name: str, features: str, table: str | None = None
 
 
 def budget_runs(project: Project, name: str, features: str) -> list[dict[str, str]]:
-    """The wildcards of each model that the table of labels needs."""
+    """The wildcards of each job that the table of labels needs."""
     settings, has_boxes = project.settings(name, features), "b" in project.variables(name)
     if not all(
         e.has("mask") and not e.stands_in for e in project.used_entries(name) if e.split != "boxes"
@@ -52,10 +51,9 @@ def budget_runs(project: Project, name: str, features: str) -> list[dict[str, st
             f"{name}_labels makes cheaper labels from masks, but not all photos have one"
         )
     return [
-        {"budget": budget, "method": method, "draw": str(draw)}
+        {"budget": budget, "draw": str(draw)}
         for budget in dict.fromkeys(settings.label_budgets)
         if has_boxes or "boxes" not in budget
-        for method in ("full", CONTROL)
         for draw in range(settings.label_draws if "masks" in budget else 1)
     ]
 

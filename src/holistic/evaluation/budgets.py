@@ -47,7 +47,7 @@ def budget_tables(
     `whole` has the outcomes of the models that learned from all the labels.
     """
     names = [category.name for category in classes]
-    weights = Weighting.of([[outcome.id for outcome in runs[0]]], seed).weights
+    weights = Weighting.of([[o.id for o in runs[0] if o.method == CONTROL]], seed).weights
     every = [
         [
             replace(o, method=method, variant="all_masks")
@@ -56,8 +56,9 @@ def budget_tables(
         ]
         for own, method in (("full", "full"), ("pixel", CONTROL))
     ]
+    by_method = [[o for o in run if o.method == own] for run in runs for own in ("full", CONTROL)]
     draws: dict[RowKey, list[list[Measure]]] = {}
-    for outcomes in [*runs, *every]:
+    for outcomes in [*by_method, *every]:
         row = outcomes[0].method, outcomes[0].variant
         confusions = [np.asarray(o.confusion) for o in sorted(outcomes, key=lambda o: o.id)]
         draws.setdefault(row, []).append(

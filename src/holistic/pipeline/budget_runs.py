@@ -12,7 +12,7 @@ from holistic.joint.training import fit_joint
 from holistic.parallel import tracked_map
 from holistic.pipeline.budgets import within_budget
 from holistic.pipeline.describe import Described
-from holistic.pipeline.evidence import fit_evidence, observe
+from holistic.pipeline.evidence import fit_stages, observe, taught_by_crf, with_dense_head
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.pixels import Tiling, decode, pixel_probabilities
 from holistic.progress import step
@@ -28,11 +28,11 @@ def budget_outcomes(
     settings: EvidenceSettings,
     scale: Scale | None,
     crf: JointSettings,
-    row: tuple[str, str],
+    variant: str,
     draw: int,
 ) -> list[Outcome]:
-    """`row` names the method and the budget. The control has no CRF, in training or after."""
-    budget, has_crf = BUDGETS[row[1]], row[0] != CONTROL
+    """The joint model's, and those of a control that has no CRF, in training or after."""
+    budget = BUDGETS[variant]
     whole = {name: photos.samples[name] for name in members(roles, "train")}
     samples = within_budget(replace(photos, samples=whole), classes, budget, draw, settings.seed)
     own_roles = {
@@ -42,20 +42,31 @@ def budget_outcomes(
         for name, sample in samples.items()
     }
     checks = {name: check_of(sample, len(classes)) for name, sample in samples.items()}
-    settings = settings.model_copy(update={"teach_by_crf": has_crf, "seed": settings.seed + draw})
-    with step(0.8):
-        trained = replace(photos, samples=samples)
-        fitted = fit_evidence(features, classes, own_roles, checks, trained, settings, scale)
+    settings = settings.model_copy(update={"seed": settings.seed + draw})
+    trained = replace(photos, samples=samples)
+    with step(0.25):
+        stages = fit_stages(features, classes, own_roles, checks, trained, settings, scale)
+    with step(0.3, "dense head"):
+        control = fitted = with_dense_head(stages, features, trained, scale)
+    with step(0.3, "dense head"):
+        if scale and stages.teaching.has_guesses and settings.teach_by_crf:
+            fitted = with_dense_head(taught_by_crf(stages), features, trained, scale)
     with step(0.05):
-        joint = fit_joint(fitted.training_set, classes, crf)[0] if has_crf else None
+        joint, _ = fit_joint(fitted.training_set, classes, crf)
 
-    def score(name: str) -> Outcome:
+    def score(name: str) -> list[Outcome]:
         sample = photos.samples[name]
-        observed = observe(features, fitted.models, sample, photos.descriptions[name])
+        observed = observe(features, stages.models, sample, photos.descriptions[name])
         seen = observed.overview(sample.full_shape)
-        where = fitted.dense, seen, Tiling.of(photos.tiles(name), seen.image)
-        found = decode(joint, *where)[0] if joint else pixel_probabilities(*where)
-        return pixel_outcome(name, row, found.classes.best()[0], sample.full_mask)
+        tiling = Tiling.of(photos.tiles(name), seen.image)
+        answers = {
+            "full": decode(joint, fitted.dense, seen, tiling)[0],
+            CONTROL: pixel_probabilities(control.dense, seen, tiling),
+        }
+        return [
+            pixel_outcome(name, (method, variant), found.classes.best()[0], sample.full_mask)
+            for method, found in answers.items()
+        ]
 
-    with step(0.15, "scoring"):
-        return tracked_map(score, members(roles, "test"))
+    with step(0.1, "scoring"):
+        return [outcome for pair in tracked_map(score, members(roles, "test")) for outcome in pair]

@@ -35,7 +35,7 @@ from holistic.settings import EvidenceSettings, JointSettings
 
 _FITTING_SHARE = 0.75
 """Of a stage's time; the rest goes to applying it."""
-_DENSE_EFFORT = 200
+_DENSE_SHARE = 0.65
 _TEACHING_SHARE = 0.2
 
 
@@ -199,15 +199,70 @@ def _training(
     return Training(classes, gathered(teaching.samples), labels, every, settings, teaching.real)
 
 
-def _taught_by_crf(
-    training: Training, teaching: Teaching, truths: Sequence[Truth], labelled: int
-) -> Training:
-    """With the masks that a CRF, learned on the first so many `labelled` photos, believes in."""
-    data, photos = _training_set(training, truths[:labelled]), training.masked
-    crf, _ = train_crf(data, training.classes, JointSettings())
-    statistics = [(data.trees[fold], data.tables[fold]) for fold in photos.fold]
-    teaching.consult(crf, photos.observations, truths, statistics)
-    return replace(training, masked=replace(photos, samples=teaching.samples))
+@dataclass(frozen=True)
+class FittedStages:
+    """The stages' `models`, and the `truths` of the photos that are in `training`.
+
+    The first so many are `labelled`, and `teaching` has guessed what their labels leave open.
+    """
+
+    models: Any
+    training: Training
+    teaching: Teaching
+    truths: list[Truth]
+    labelled: int
+
+
+def fit_stages(
+    features: FeatureSet,
+    classes: Sequence[Category],
+    roles: Mapping[str, Role],
+    checks: Mapping[str, Check],
+    photos: Described,
+    settings: EvidenceSettings,
+    scale: Scale | None,
+) -> FittedStages:
+    """Fit each stage on the outputs that the earlier ones gave for photos that they did not see."""
+    masked, unlabelled = (members(roles, part) for part in ("train", "unlabelled"))
+    is_weak = bool(unlabelled) or any(checks[name].is_partial for name in masked)
+    with progress.step(_TEACHING_SHARE * is_weak, "guessing masks"):
+        teaching = Teaching(features, classes, photos, masked, unlabelled, scale, settings.seed)
+    training = _training(classes, roles, checks, photos, teaching, settings)
+    stages, fitted = stages_of(features), {}
+    effort = sum(stage.effort for stage in stages) / (1 - _TEACHING_SHARE * is_weak)
+    for stage in stages:
+        with progress.step(stage.effort / effort, stage.title):
+            with progress.step(_FITTING_SHARE):
+                models = stage.fit(training)
+            with progress.step(1 - _FITTING_SHARE):
+                pairs = zip(training.masked.observations, training.masked.fold, strict=True)
+                tracked_map(functools.partial(_apply_held_out, stage, models), pairs)
+        if stage.name:
+            fitted[stage.name] = models[ALL]
+    record = features.stages().models(**fitted)
+    return FittedStages(record, training, teaching, _truths(training, teaching), len(masked))
+
+
+def taught_by_crf(stages: FittedStages) -> FittedStages:
+    """With the masks that a CRF believes in, once it is given each photo's labels."""
+    training, photos = stages.training, stages.training.masked
+    with progress.step(0, "clamping the CRF"):
+        data = _training_set(training, stages.truths[: stages.labelled])
+        crf, _ = train_crf(data, training.classes, JointSettings())
+        statistics = [(data.trees[fold], data.tables[fold]) for fold in photos.fold]
+        samples = stages.teaching.consult(crf, photos.observations, stages.truths, statistics)
+    return replace(stages, training=replace(training, masked=replace(photos, samples=samples)))
+
+
+def with_dense_head(
+    stages: FittedStages, features: FeatureSet, photos: Described, scale: Scale | None
+) -> FittedEvidence:
+    """Without a `scale` there is no head, and the stages' own pixels are held out."""
+    training, labelled = stages.training, range(stages.labelled)
+    dense, pixels = fit_dense(training, photos.tiles, scale, features)
+    observations = {training.real[k].id: training.masked.observations[k] for k in labelled}
+    truths = [replace(stages.truths[k], pixels=pixels.get(k)) for k in labelled]
+    return FittedEvidence(stages.models, dense, observations, _training_set(training, truths))
 
 
 def fit_evidence(
@@ -219,37 +274,11 @@ def fit_evidence(
     settings: EvidenceSettings,
     scale: Scale | None,
 ) -> FittedEvidence:
-    """Fit each stage on the outputs that the earlier ones gave for photos that they did not see.
-
-    `photos` are the `needed_photos` of the split whose `roles` are given. With a `scale`, a dense
-    head is trained last.
-    """
-    masked, unlabelled = (members(roles, part) for part in ("train", "unlabelled"))
-    is_weak = bool(unlabelled) or any(checks[name].is_partial for name in masked)
-    with progress.step(_TEACHING_SHARE * is_weak, "guessing masks"):
-        teaching = Teaching(features, classes, photos, masked, unlabelled, scale, settings.seed)
-    training = _training(classes, roles, checks, photos, teaching, settings)
-    stages, fitted = stages_of(features), {}
-    dense_effort = _DENSE_EFFORT if scale else 1
-    effort = (dense_effort + sum(stage.effort for stage in stages)) / (
-        1 - _TEACHING_SHARE * is_weak
-    )
-    for stage in stages:
-        with progress.step(stage.effort / effort, stage.title):
-            with progress.step(_FITTING_SHARE):
-                models = stage.fit(training)
-            with progress.step(1 - _FITTING_SHARE):
-                pairs = zip(training.masked.observations, training.masked.fold, strict=True)
-                tracked_map(functools.partial(_apply_held_out, stage, models), pairs)
-        if stage.name:
-            fitted[stage.name] = models[ALL]
-    truths = _truths(training, teaching)
-    if scale and teaching.has_guesses and settings.teach_by_crf:
-        with progress.step(0, "clamping the CRF"):
-            training = _taught_by_crf(training, teaching, truths, len(masked))
-    with progress.step(dense_effort / effort, "dense head" if scale else "held-out pixels"):
-        dense, pixels = fit_dense(training, photos.tiles, scale, features)
-    observations = dict(zip(masked, training.masked.observations, strict=False))
-    truths = [replace(truths[index], pixels=pixels.get(index)) for index in range(len(masked))]
-    record = features.stages().models(**fitted)
-    return FittedEvidence(record, dense, observations, _training_set(training, truths))
+    """The stages and then any head, on the `needed_photos` of the split whose `roles` are given."""
+    share = _DENSE_SHARE if scale else 0.01
+    with progress.step(1 - share):
+        stages = fit_stages(features, classes, roles, checks, photos, settings, scale)
+    if scale and stages.teaching.has_guesses and settings.teach_by_crf:
+        stages = taught_by_crf(stages)
+    with progress.step(share, "dense head" if scale else "held-out pixels"):
+        return with_dense_head(stages, features, photos, scale)

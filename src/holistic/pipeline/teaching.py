@@ -107,20 +107,20 @@ class Teaching:
             self.real = [own.sample for own in pupils]
             self._teacher = Teacher(pupils, len(classes), seed)
             self._teacher.learn()
-            self._guess({})
+            self.samples = self._guess({})
 
     @property
     def has_guesses(self) -> bool:
         return self._teacher is not None
 
-    def _guess(self, offsets: Mapping[int, np.ndarray]) -> None:
+    def _guess(self, offsets: Mapping[int, np.ndarray]) -> list[Sample]:
         def one(index: int) -> Sample:
             if not (self._teacher and (sample := self.real[index]).is_partial):
                 return self.real[index]
             probabilities = self._teacher.guess(index, offsets.get(index, 0.0))
             return with_guessed_mask(sample, probabilities, self._teacher.known[index])
 
-        self.samples = thread_map(one, range(len(self.real)))
+        return thread_map(one, range(len(self.real)))
 
     def _known(self, index: int) -> Knowledge:
         if self._teacher:
@@ -154,8 +154,8 @@ class Teaching:
         observations: Sequence[Observation],
         truths: Sequence[Truth],
         statistics: Sequence[tuple[PresenceTree, SceneTable]],
-    ) -> None:
-        """Guess again, moved by the CRF's beliefs with each photo's labels clamped."""
+    ) -> list[Sample]:
+        """The samples guessed again, with the CRF's beliefs given each photo's labels."""
         assert self._teacher
         pupils = self._teacher.pupils
 
@@ -167,4 +167,4 @@ class Teaching:
             return resize(logs[at_cells(seen.regions.segment)], pupils[index].shape)
 
         partial = self._teacher.partial
-        self._guess(dict(zip(partial, thread_map(offsets, partial), strict=True)))
+        return self._guess(dict(zip(partial, thread_map(offsets, partial), strict=True)))

@@ -15,7 +15,7 @@ from holistic.teaching.knowledge import Knowledge
 FORBIDDEN = np.float32(30)
 """What a class loses from its logit where labels rule it out."""
 _BOX_FILL = 0.3
-_LEAST_AREA = 0.01
+_LEAST_AREA = 0.02
 """An object fills the first share of its box, and a named class the second of its photo."""
 _MOST_LIFT = 8.0
 _SMOOTHING_STEPS = 3

@@ -14,7 +14,8 @@ from holistic.boxes import Boxes, rescale, window
 from holistic.sample import VOID, Sample
 
 _COMPLETE = 0.8
-"""Labels of a kind are complete if they name this share of the classes that are surely there."""
+"""Labels of a kind are complete if they name this share of the classes that are surely there.
+A single class needs half of it, since the classifier may be surely wrong about one."""
 _SURE = 0.8
 _LEAST_SURE_AREA = 0.02
 _PRIOR_PHOTOS = 5
@@ -57,7 +58,7 @@ def complete_classes(
         right, seen = (said & sure).sum(axis=0), sure.sum(axis=0)
         overall = (right.sum() + 1) / (seen.sum() + 1)
         own = (right + _PRIOR_PHOTOS * overall) / (seen + _PRIOR_PHOTOS)
-        complete[kind] = is_used & (overall >= _COMPLETE) & (own >= _COMPLETE - (1 - _COMPLETE))
+        complete[kind] = is_used & (overall >= _COMPLETE) & (own >= _COMPLETE / 2)
     return complete
 
 
