@@ -20,6 +20,7 @@ import memory
 import reading
 import runtime
 import unet
+import weak
 import workflows
 
 from holistic.parallel import limit_libraries
@@ -46,6 +47,7 @@ SLOW = {
     "runtime": runtime.prediction,
     "grid": runtime.grid,
     "counts": counting.cells,
+    "scribbles": weak.scribbled,
     "unet": unet.curves,
     "mosaics": large.mosaics,
     "gigapixel": large.gigapixel,

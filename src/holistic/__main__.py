@@ -1,3 +1,3 @@
-from holistic.cli.main import app
+from holistic.cli.main import main
 
-app(prog_name="holistic")
+main()

@@ -35,10 +35,12 @@ def area(corners: np.ndarray) -> np.ndarray:
 
 def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Shared area of each pair, (len(first), len(second))."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    sides = np.maximum(high - low, 0)
-    return sides[..., 0] * sides[..., 1]
+    width, height = (
+        np.minimum.outer(first[:, k + 2], second[:, k + 2])
+        - np.maximum.outer(first[:, k], second[:, k])
+        for k in (0, 1)
+    )
+    return np.maximum(width, 0) * np.maximum(height, 0)
 
 
 def overlap(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -172,3 +172,22 @@ def inspect(
         describe_path(path)
     else:
         draw_stages(path, image, out)
+
+
+class _Spared:
+    """An import hook that hides two libraries which prediction does not use.
+
+    Arrow and higra import them if they can, and that would delay the first answer by a fifth.
+    """
+
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name in ("pandas", "matplotlib"):
+            raise ModuleNotFoundError(f"`holistic predict` does without {name}", name=name)
+
+
+def main() -> None:
+    """The start of a process that runs one command and nothing else."""
+    if sys.argv[1:2] == ["predict"]:
+        sys.meta_path.insert(0, _Spared)
+    app(prog_name="holistic")

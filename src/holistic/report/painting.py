@@ -1,8 +1,8 @@
 """Labels, boxes and legends painted on photos. It needs no matplotlib, so `predict` starts fast."""
 
 import functools
-import importlib.util
 from collections.abc import Iterable, Sequence
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import cv2
@@ -27,7 +27,7 @@ _SMALL_BOX = 40
 @functools.cache
 def _font() -> ImageFont.FreeTypeFont:
     """DejaVu, which comes with matplotlib, covers far more scripts than Pillow's own font."""
-    spec = importlib.util.find_spec("matplotlib")
+    spec = PathFinder.find_spec("matplotlib")
     assert spec and spec.origin
     return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", 12)
 
@@ -52,7 +52,9 @@ def outlined(
     edges = (np.diff(labels, axis=0, append=labels[-1:]) != 0) | (
         np.diff(labels, axis=1, append=labels[:, -1:]) != 0
     )
-    return np.where(edges[..., None], np.array(colour, np.uint8), image)
+    picture = image.copy()
+    picture[edges] = colour
+    return picture
 
 
 def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
@@ -60,7 +62,7 @@ def tinted(image: np.ndarray, labels: np.ndarray, colours: np.ndarray) -> np.nda
     labels = resize_labels(labels, image.shape)
     grey = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     tints = np.take(colours, labels, axis=0)
-    under = np.where(tints.any(axis=2, keepdims=True), grey, image)
+    under = cv2.copyTo(grey, colours.any(axis=1).view(np.uint8).take(labels), image.copy())
     return outlined(cv2.addWeighted(under, 1 - TINT, tints, TINT, 0), labels)
 
 

@@ -19,6 +19,8 @@ set-resources:
   fit_evidence: &long
     runtime: 90 * 2 ** (attempt - 1)
   joint_study: *long
+  label_budget: *long
+  predict_shard: *long
   object_counter: *long
   describe: &backbone
     runtime: 30 * 2 ** (attempt - 1)
