@@ -8,6 +8,7 @@ import holistic
 from holistic.boxes import Boxes
 from holistic.crf.examples import HIDDEN
 from holistic.datasets import demo
+from holistic.datasets.sparse import filled, flooded
 from holistic.errors import InputError
 from holistic.features.appearance import Appearance
 from holistic.pipeline import evidence
@@ -69,6 +70,17 @@ def test_kin_outvote_a_wrong_guess():
     kinship = Kinship.of(photos)
     votes = kinship.votes(guesses, np.arange(12) < 2)[-1]
     assert np.array_equal(votes[kinship.regions[-1]].argmax(axis=1), shown[-1].ravel())
+
+
+def test_strokes_spread_to_the_edges_of_thin_things():
+    truth = np.zeros((120, 160), np.uint8)
+    truth[:, 40:48] = COW
+    strokes = np.full_like(truth, VOID)
+    strokes[20:100, 43:45], strokes[60:62, :20], strokes[60:62, 120:] = COW, BACKGROUND, BACKGROUND
+    image = np.dstack([200 * truth[::2, ::2]] * 3)
+    assert (
+        (flooded(strokes, image) == truth).mean() > 0.98 > 0.8 > (filled(strokes) == truth).mean()
+    )
 
 
 def write_mix(root, masked):

@@ -10,7 +10,7 @@ import numpy as np
 
 from holistic.datasets.catalogue import Catalogue, Entry
 from holistic.datasets.shards import entries_fingerprint
-from holistic.datasets.sparse import filled
+from holistic.datasets.sparse import filled, flooded, is_ample
 from holistic.dense.scale import (
     Scale,
     Thinness,
@@ -32,6 +32,9 @@ from holistic.windows import Shape
 _PHOTOS = 60
 _SIDE = 160
 """The photo is read only to place its labels."""
+_FLOODED_SIDE = 1344
+_UNSEEN_BORDER = 2
+"""Scribbles miss small things, so true borders are at least so many times as long as theirs."""
 
 
 def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:
@@ -39,8 +42,12 @@ def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:
         with contextlib.suppress(InputError):  # The job that reads it says what is wrong.
             photo = catalogue.load(entry, _SIDE)
             if (labels := catalogue.annotate(entry, photo)).mask is not None:
-                mask = filled(labels.mask) if labels.is_partial else labels.mask
-                sums = outline_sums(mask, labels.instances)
+                if labels.is_partial and is_ample(labels.mask):
+                    image = catalogue.load(entry, _FLOODED_SIDE).image
+                    sums = outline_sums(flooded(labels.mask, image)) * [[1], [_UNSEEN_BORDER]]
+                else:
+                    mask = filled(labels.mask) if labels.is_partial else labels.mask
+                    sums = outline_sums(mask, labels.instances)
                 return labels.is_partial, (sums, photo.shape, bool(photo.layout))
         return None
 

@@ -14,6 +14,7 @@ _CLICK_SHARE = 1 / 200
 _MOST_SCRIBBLED = 0.25
 _WIDEST_STROKE = 1 / 12
 """Scribbles cover less than the first share of a photo, in strokes under the second of its side."""
+_AMPLE_SHARE = 0.01
 _SMALL_SIDE = 240
 _OUTSIDE_POINTS = 3
 """A side of the grid whose points stand for what lies outside all boxes."""
@@ -51,6 +52,11 @@ def is_scribbled(mask: np.ndarray) -> bool:
     return bool(2 * depth.max() < _WIDEST_STROKE * max(known.shape))
 
 
+def is_ample(mask: np.ndarray) -> bool:
+    """Whether it labels as much as scribbles do, and more than clicks."""
+    return bool((mask != VOID).mean() > _AMPLE_SHARE)
+
+
 def filled(mask: np.ndarray) -> np.ndarray:
     """With each void pixel given the class of the nearest labelled one."""
     if not (known := mask != VOID).any():
@@ -59,3 +65,14 @@ def filled(mask: np.ndarray) -> np.ndarray:
         (~known).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
     return mask[known][nearest - 1]
+
+
+def flooded(mask: np.ndarray, image: np.ndarray) -> np.ndarray:
+    """With each stroke spread as far as the edges of the `image`, which may be smaller."""
+    strokes = resize_labels(mask, image.shape)
+    markers = np.pad((strokes + np.uint8(1)).astype(np.int32, "C"), 1)  # Void wraps round to 0.
+    cv2.watershed(np.pad(image, ((1, 1), (1, 1), (0, 0)), "edge"), markers)
+    basins = markers[1:-1, 1:-1]
+    return resize_labels(
+        filled(np.where(basins > 0, basins - 1, VOID).astype(np.uint8)), mask.shape
+    )

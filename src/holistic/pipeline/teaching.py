@@ -9,6 +9,7 @@ import numpy as np
 from holistic.boxes import rescale
 from holistic.crf.examples import HIDDEN
 from holistic.datasets.masks import boxes_of_components
+from holistic.datasets.sparse import is_ample
 from holistic.dense.scale import Scale
 from holistic.errors import InputError
 from holistic.features.grid import at_cells, resize
@@ -20,14 +21,12 @@ from holistic.parallel import thread_map
 from holistic.pipeline.describe import Described
 from holistic.pipeline.feature_sets import FeatureSet
 from holistic.pipeline.stages import Observation
-from holistic.sample import VOID, Category, Sample
+from holistic.sample import Category, Sample
 from holistic.teaching.guesses import with_guessed_mask
 from holistic.teaching.knowledge import Knowledge, named_classes
 from holistic.teaching.likeness import familiar
 from holistic.teaching.self_training import Pupil, Teacher
 
-_AMPLE_SHARE = 0.01
-"""Of a photo's pixels. Scribbles have more, and clicks less."""
 _BELIEF_WEIGHT = 0.75
 _LEAST_BELIEF = 1e-3
 _LEAST_SHARE_ALLOWED = 0.3
@@ -54,7 +53,7 @@ def _guesses_would_blur(samples: Sequence[Sample], scale: Scale | None) -> bool:
     is_fine = scale and (
         scale.factor or any(scale.working(s.full_shape) > s.shape for s in samples)
     )
-    return bool(is_fine) and any((s.mask != VOID).mean() > _AMPLE_SHARE for s in samples)
+    return bool(is_fine) and any(is_ample(s.mask) for s in samples)
 
 
 def with_boxes_of_pieces(sample: Sample, objects: Sequence[int]) -> Sample:
