@@ -63,10 +63,11 @@ def test_many_weights_with_few_examples_and_a_weak_penalty():
     )
 
 
-def test_without_edges_it_is_logistic_regression():
+@pytest.mark.parametrize("count", [200, 1000])
+def test_without_edges_it_is_logistic_regression(count):
     rng = np.random.default_rng(1)
-    features = rng.normal(size=(200, 3))
-    truth = (features @ [1, -2, 0] + rng.logistic(size=200) > 0).astype(int)
+    features = rng.normal(size=(count, 3))
+    truth = (features @ [1, -2, 0] + rng.logistic(size=count) > 0).astype(int)
     examples = []
     for row, label in zip(features, truth, strict=True):
         builder = TemplateBuilder()

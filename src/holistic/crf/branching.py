@@ -56,6 +56,12 @@ def _size(problem: Problem) -> int:
 
 
 @kernel
+def _is_as_restricted(problem: Problem, alive: np.ndarray) -> bool:
+    """Whether `restrict` would only copy it, as it would most whole graphs."""
+    return bool(alive.all() and (np.diff(problem.offsets) > 1).all())
+
+
+@kernel
 def _branch(problem: Problem, beliefs: np.ndarray, gap: float) -> tuple[np.ndarray, np.ndarray]:
     """Two masks of labels: with and without the best label of the node that matters most.
 
@@ -119,7 +125,8 @@ def _search(
         effort -= 1
         while True:
             effort -= _size(problem) // (_RESTRICTIONS_A_SWEEP * SIZE_AN_EFFORT)
-            problem = restrict(problem, alive)
+            if not _is_as_restricted(problem, alive):
+                problem = restrict(problem, alive)
             alive = np.empty(len(problem.unaries), np.bool_)
             if dead_ends(problem, alive) <= _WORTH_RESTRICTING * len(alive):
                 break

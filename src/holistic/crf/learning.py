@@ -30,6 +30,9 @@ _SUFFICIENT_DECREASE = 1e-4
 """Armijo's condition: a step must gain this share of what its gradient predicts."""
 _CURVATURE_CONDITION = 1e-3
 """A step informs the Hessian only if it flattened the slope by this share."""
+_MANY_EXAMPLES = 1000
+_PILOT_STRIDE = 8
+"""With so many examples, learning starts from the weights that one in eight of them give."""
 _USUAL_UNITS = (1e-4, 1e4)
 """The constants above suit weights of these sizes. Others are rescaled."""
 
@@ -38,7 +41,8 @@ _USUAL_UNITS = (1e-4, 1e4)
 class Learned:
     """The `weights`, and whether they `converged`.
 
-    `objectives`, `path` and `seconds` hold the objective, weights and time after each step.
+    `objectives`, `path` and `seconds` hold the objective, weights and time after each step on all
+    the examples.
     """
 
     weights: np.ndarray
@@ -138,6 +142,19 @@ def learn(
         return value + pull @ (weights - centre) / 2, rows.sum(axis=0) + pull, rows
 
     weights = np.maximum(centre, floor)
+    if len(examples) >= _MANY_EXAMPLES:
+        drawn = np.random.default_rng(0).permutation(len(examples))[::_PILOT_STRIDE]
+        pilot = learn(
+            [examples[index] for index in drawn],
+            start,
+            l2=np.asarray(l2) / _PILOT_STRIDE,
+            lower=lower,
+            epsilon=epsilon,
+            counts=counts,
+            tolerance=_PILOT_STRIDE * tolerance,
+            steps=steps,
+        )
+        weights = np.maximum(pilot.weights / units, floor)
     value, gradient, rows = evaluate(weights)
     history: list[tuple[np.ndarray, np.ndarray]] = []
     trace = [(value, weights * units, time.perf_counter() - began)]
