@@ -1,8 +1,10 @@
 """Prediction through the library and the command line, and the cost of starting."""
 
+import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cv2
@@ -16,13 +18,22 @@ def command(*arguments):
     return lambda _: subprocess.run(line, check=True, capture_output=True)
 
 
+def predict_seconds(model, files, threads=1):
+    """Of the command, into a new folder, where it can skip nothing."""
+    environment = os.environ | {"HOLISTIC_THREADS": str(threads)}
+    with tempfile.TemporaryDirectory() as out:
+        line = [sys.executable, "-m", "holistic", "predict", model, *files, "--out", out]
+        began = time.perf_counter()
+        subprocess.run(line, check=True, capture_output=True, env=environment)
+        return time.perf_counter() - began
+
+
 def predictions(name, model, photos):
     report(f"predict, {name}, library", timed(holistic.load(model).predict, photos)[0])
-    with tempfile.TemporaryDirectory() as out:
-        first, _ = timed(command("predict", model, photos[0], "--out", out), [0] * 2)
-        whole, _ = timed(command("predict", model, *photos, "--out", out), [0])
+    first = min(predict_seconds(model, photos[:1]) for _ in range(3))
+    further = (predict_seconds(model, photos) - first) / (len(photos) - 1)
     report(f"predict, {name}, first answer", first)
-    report(f"predict, {name}, each further image", (whole - first) / (len(photos) - 1))
+    report(f"predict, {name}, each further image", further)
 
 
 def interfaces():
