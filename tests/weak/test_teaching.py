@@ -54,6 +54,14 @@ def test_unlabelled_photos_of_something_else_are_left_out():
     assert familiar(photos[:6], photos[6:]).tolist() == [True, True, True, False]
 
 
+def test_a_pool_of_something_else_is_left_out_beside_varied_photos():
+    rng = np.random.default_rng(0)
+    ours, other = rng.normal(0, 30, (2, 200))
+    photos = [plain(mean + rng.normal(0, 35, (1, 1, 200))) for mean in [ours] * 40 + [other] * 20]
+    assert familiar(photos[:20], photos[20:40]).all()
+    assert not familiar(photos[:20], photos[40:]).any()
+
+
 def test_neighbours_stay_on_their_side_of_an_edge_that_features_do_not_show():
     image = np.zeros((64, 64, 3), np.uint8)
     image[:, 32:] = 255

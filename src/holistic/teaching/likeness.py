@@ -25,8 +25,11 @@ _SUMMARY_SHARE = 0.25
 _SHARPNESS = 3
 _SPREAD = 0.6
 _SPREADING_STEPS = 10
-_UNLIKE = 0.5
-"""Labelled photos must be this share as far from each other as an unlabelled one is from them."""
+_FARTHEST = 2
+_FARTHEST_MEDIAN = 1.25
+"""How many times as far from the labelled photos as those are from each other an unlabelled photo
+may be, and the median of those that remain. Among varied photos, only the second tells.
+"""
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
@@ -54,7 +57,9 @@ def familiar(labelled: Sequence[Appearance], unlabelled: Sequence[Appearance]) -
         for own in (labelled, unlabelled)
     )
     usual = np.median(1 - np.sort(known @ known.T, axis=1)[:, -2])
-    return (1 - (others @ known.T).max(axis=1)) * _UNLIKE <= usual
+    distance = 1 - (others @ known.T).max(axis=1)
+    is_near = distance <= _FARTHEST * usual
+    return is_near & (is_near.any() and np.median(distance[is_near]) <= _FARTHEST_MEDIAN * usual)
 
 
 def _means(region: np.ndarray, rows: np.ndarray) -> np.ndarray:
