@@ -39,6 +39,8 @@ _NODES_AN_ENTRY = 8
 """A copy also has a label for each node of the whole graph. So many weigh as one entry."""
 _WORTH_RESTRICTING = 0.1
 """The problem is rebuilt when more than this share of its labels are dead ends."""
+_LARGE_WORTH_RESTRICTING = 0.5
+"""A large one's copy takes new memory, and its Potts edges lose their regular form."""
 
 
 class Found(NamedTuple):
@@ -128,7 +130,8 @@ def _search(
             if not _is_as_restricted(problem, alive):
                 problem = restrict(problem, alive)
             alive = np.empty(len(problem.unaries), np.bool_)
-            if dead_ends(problem, alive) <= _WORTH_RESTRICTING * len(alive):
+            worth = _LARGE_WORTH_RESTRICTING if _size(problem) > _LARGE else _WORTH_RESTRICTING
+            if dead_ends(problem, alive) <= worth * len(alive):
                 break
         edges = index_edges(problem)
         beliefs = np.empty(len(alive))

@@ -12,8 +12,10 @@ import numpy as np
 from holistic.crf.problem import Problem, best_label, best_two
 from holistic.jit import inlined_kernel, kernel
 
-_MATCHING, _SIMPLE, _DENSE = range(3)
-"""No label has two entries; no label on a side has two unless all are positive; any other."""
+_POTTS, _MATCHING, _SIMPLE, _DENSE = range(4)
+"""Positive entries pair consecutive labels on both sides; no label has two entries; no label on a
+side has two unless all are positive; any other.
+"""
 
 
 class Edges(NamedTuple):
@@ -45,7 +47,7 @@ def index_edges(problem: Problem) -> Edges:
     kind = np.empty((count, 2), np.uint8)
     width = np.empty((count, 2), np.uint32)
     rest = np.empty((count, 2))
-    slot = np.zeros((count, 2), np.uint32)
+    slot = np.empty((count, 2), np.uint32)
     touches = np.zeros((2, len(owner)))
     received = np.zeros((2, len(owner)))
     met = np.full((len(owner), 2), -1, np.int32)
@@ -60,16 +62,25 @@ def index_edges(problem: Problem) -> Edges:
         while end < count and pairs[end, 0] < offsets[node + 1]:
             start = end
             other = owner[pairs[end, 1]]
-            positive = True
+            positive = consecutive = True
             while (
                 end < count and pairs[end, 0] < offsets[node + 1] and owner[pairs[end, 1]] == other
             ):
                 positive &= problem.values[end] >= 0
+                for side in range(2):
+                    consecutive &= pairs[end, side] + start == pairs[start, side] + end
                 end = np.uint32(end + 1)
             if end == start + 1:
                 touches[0, pairs[start, 0]] += 1
                 touches[1, pairs[start, 1]] += 1
                 received[0, pairs[start, 0]] += problem.messages[start, 0]
+            elif positive and consecutive:
+                for side in range(2):
+                    for entry in range(start, end):
+                        touches[side, pairs[entry, side]] += 1
+                        received[side, pairs[entry, side]] += problem.messages[entry, side]
+                    rest[edge, side] = 0 if end - start < size[pairs[start, side]] else -np.inf
+                    kind[edge, side] = _POTTS
             else:
                 for side in range(2):
                     distinct = 0
@@ -102,6 +113,12 @@ def index_edges(problem: Problem) -> Edges:
 
 
 @inlined_kernel
+def _along(position: int, count: int, to: int) -> np.uint64:
+    """Counting the way that the pass goes, so that the processor can fetch memory ahead of it."""
+    return np.uint64(position if to else count - position - np.uint64(1))
+
+
+@inlined_kernel
 def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
     """Messages to one side of a node's edges to later nodes. Returns what they add to the bound."""
     pairs = problem.pairs
@@ -110,7 +127,9 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
     _, entry_start, kind, width, rest, slot, _, received, share, scratch = edges
     source = 1 - to
     bound = 0.0
-    for edge in range(edges.edge_start[node], edges.edge_start[node + 1]):
+    first, count = edges.edge_start[node], edges.edge_start[node + 1] - edges.edge_start[node]
+    for turn in range(count):
+        edge = first + _along(turn, count, to)
         start, end = entry_start[edge], entry_start[edge + 1]
         if end == start + 1:
             sent = share[pairs[start, source]] - messages[start, source]
@@ -119,6 +138,18 @@ def _send(problem: Problem, edges: Edges, node: int, to: int) -> float:
             bound += max(sent, 0.0)
             continue
         top = rest[edge, source]
+        if kind[edge, to] == _POTTS:
+            sender, receiver, size = pairs[start, source], pairs[start, to], end - start
+            for position in range(size):
+                step = _along(position, size, to)
+                top = max(top, share[sender + step] - messages[start + step, source])
+            for position in range(size):
+                step = _along(position, size, to)
+                sent = share[sender + step] - messages[start + step, source]
+                messages[start + step, to] = gain = max(sent + values[start + step] - top, 0.0)
+                received[to, receiver + step] += gain
+            bound += top
+            continue
         runner_up = -np.inf
         met = 0
         if kind[edge, to] == _MATCHING:
