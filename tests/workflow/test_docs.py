@@ -64,7 +64,14 @@ def test_the_lower_bounds_are_the_versions_that_are_tested():
         assert f"{name.replace('.', '-')}=={oldest}" in pinned
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / (name or page.name)
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
