@@ -1,4 +1,4 @@
-"""Larger data sets made from MSRC's photos, written as a user would have them."""
+"""Larger data sets made from the shared photos, written as a user would have them."""
 
 import cv2
 import numpy as np
@@ -69,6 +69,22 @@ def multiplied(folder, times):
         folder / "splits.csv", [("id", "split", "group"), *((n, e.split, e.id) for n, e in views)]
     )
     write_csv(folder / "scenes.csv", [("id", "scene"), *((n, e.scene) for n, e in views)])
+    _write_classes(folder, catalogue.classes)
+
+
+def mostly_unlabelled(folder, count):
+    """Sixty of MSRC's photos with masks, a third for testing, and `count` views of the others."""
+    catalogue = Project().catalogue("msrc")
+    samples = thread_map(lambda entry: read_sample(catalogue, entry, 320)[0], catalogue.entries)
+    for number, sample in enumerate(samples[::10]):
+        _write(folder / ("train" if number % 3 else "test"), sample.id, sample.image, sample.mask)
+    del samples[::10]
+
+    def write(number):
+        image, *_ = _view(samples[number % len(samples)], generator("view", number))
+        cv2.imwrite(str(folder / f"train/images/{number}.jpg"), image[..., ::-1])
+
+    thread_map(write, range(count))
     _write_classes(folder, catalogue.classes)
 
 

@@ -68,7 +68,7 @@ def scribbles(mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return sparse
 
 
-def _weakened(
+def weakened(
     sample: Sample, kind: str, is_alone: bool, classes: Sequence[Category], rng: np.random.Generator
 ) -> Sample:
     """With only labels of one `kind`. If that `is_alone`, boxes stand in for masks."""
@@ -129,5 +129,5 @@ def within_budget(
     for sample in samples if budget.others else ():
         if sample.id not in kept:
             own = generator(seed, "budget", draw, sample.id)
-            kept[sample.id] = _weakened(sample, str(budget.others), not masked, classes, own)
+            kept[sample.id] = weakened(sample, str(budget.others), not masked, classes, own)
     return dict(sorted(kept.items()))
