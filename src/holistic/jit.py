@@ -17,6 +17,7 @@ from typing import Any
 import numba
 from filelock import FileLock
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 _LOCK_SECONDS = 30
 _CUT_SHORT = (EOFError, pickle.UnpicklingError)
@@ -37,9 +38,13 @@ class _Cache(FunctionCache):
         self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        """A cache that cannot be read, or whose files a crash cut short, holds nothing."""
+        """A cache that cannot be read, or whose files a crash cut short, holds nothing.
+
+        numba would first import all that it needs to compile. Compiled code needs only its runtime.
+        """
+        rtsys.initialize(target_context)
         with contextlib.suppress(*_UNUSABLE):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:

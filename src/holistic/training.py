@@ -16,8 +16,8 @@ from holistic.errors import InputError
 from holistic.joint.training import fit_joint
 from holistic.parallel import limited_libraries
 from holistic.pipeline.describe import describe_photos, read_photos
-from holistic.pipeline.evidence import fit_evidence
 from holistic.pipeline.feature_sets import FEATURE_SETS, best_installed
+from holistic.pipeline.fitting import fit_evidence
 from holistic.pipeline.joint import JointPipeline
 from holistic.pipeline.model import Model
 from holistic.pipeline.roles import assign_roles, needed_photos

@@ -2,7 +2,7 @@ from holistic.datasets.ingest import Check
 from holistic.datasets.listing import open_dataset
 from holistic.dense.scale import Scale
 from holistic.jobs.observations import ObservingJob
-from holistic.pipeline.evidence import fit_evidence
+from holistic.pipeline.fitting import fit_evidence
 from holistic.pipeline.roles import SampleBoxes, assign_roles, needed_photos
 from holistic.settings import EvidenceSettings
 

@@ -1,6 +1,7 @@
 """`holistic predict`: a saved model on files and folders."""
 
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ def predict_files(
 ) -> bool:
     """Whether every file could be read. One that cannot is reported, and the rest are done."""
     limit_libraries()
+    tqdm.set_lock(threading.RLock())  # Its own lock starts another Python.
     wanted = given_photos(arguments, out)
     outcomes = label_files(folder, wanted, out, tools, coco)
     earlier = failed = 0

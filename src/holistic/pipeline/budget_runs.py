@@ -12,8 +12,9 @@ from holistic.joint.training import fit_joint
 from holistic.parallel import tracked_map
 from holistic.pipeline.budgets import within_budget
 from holistic.pipeline.describe import Described
-from holistic.pipeline.evidence import fit_stages, observe, taught_by_crf, with_dense_head
+from holistic.pipeline.evidence import observe
 from holistic.pipeline.feature_sets import FeatureSet
+from holistic.pipeline.fitting import fit_stages, taught_by_crf, with_dense_head
 from holistic.pipeline.pixels import Tiling, decode, pixel_probabilities
 from holistic.progress import step
 from holistic.sample import Category

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 _ROWS_A_GROUP = 20_000
@@ -41,12 +40,13 @@ def write_rows(
 ) -> None:
     """Write any `earlier` table's rows, less those whose `image` is `replaced`, and then `rows`."""
     schema = pa.schema(columns, {"holistic": json.dumps({"about": about})})
-    names = pa.array(list(replaced), pa.string())
+    names = set(replaced)
     with path.open("wb") as file, pq.ParquetWriter(file, schema) as writer:
         if earlier.exists():
             with earlier.open("rb") as source:
                 for batch in pq.ParquetFile(source).iter_batches(_ROWS_A_GROUP):
-                    writer.write_batch(batch.filter(pc.invert(pc.is_in(batch["image"], names))))
+                    is_kept = [name not in names for name in batch["image"].to_pylist()]
+                    writer.write_batch(batch.filter(pa.array(is_kept, pa.bool_())))
         while group := list(itertools.islice(rows, _ROWS_A_GROUP)):
             writer.write_table(pa.Table.from_pylist(group, schema))
 
