@@ -18,8 +18,9 @@ from holistic.evaluation.tables import Measure, Weighting, gains_table
 from holistic.folds import Role, members
 from holistic.joint.training import fit_joint
 from holistic.pipeline.describe import describe_photos, method_of, read_photos
-from holistic.pipeline.evidence import fit_evidence, observe
+from holistic.pipeline.evidence import observe
 from holistic.pipeline.feature_sets import FEATURE_SETS
+from holistic.pipeline.fitting import fit_evidence
 from holistic.pipeline.pixels import Tiling, decode
 from holistic.pipeline.roles import assign_roles
 from holistic.pipeline.tiles import Cutter, SourceTiles, cached_describer
