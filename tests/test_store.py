@@ -33,6 +33,16 @@ def test_records_come_back_as_written(tmp_path):
     assert repr(read_records(tmp_path / "a.parquet", Outer)) == repr(records)
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.float16, np.float32])
+def test_arrays_keep_their_type_and_order_and_can_be_changed(tmp_path, dtype):
+    arrays = [np.arange(24).astype(dtype).reshape(2, 3, 4).T[::2], np.zeros((0, 2), dtype)]
+    arrays.append(np.array(7, dtype))
+    write_records(tmp_path / "a.parquet", [Inner(own) for own in arrays])
+    for found, own in zip(read_records(tmp_path / "a.parquet", Inner), arrays, strict=True):
+        np.testing.assert_array_equal(found.values, own, strict=True)
+        assert found.values.flags.writeable
+
+
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "a").write_text("old")
     with pytest.raises(ZeroDivisionError), atomic(tmp_path / "a") as partial:

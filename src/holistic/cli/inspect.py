@@ -52,7 +52,7 @@ def _brief(value: pa.Scalar) -> str:
     if pa.types.is_struct(value.type):
         return (
             f"array {tuple(value['shape'].as_py())}"
-            if "values" in value
+            if "shape" in value and {"values", "bytes"} & set(value)
             else f"{{{', '.join(value)}}}"
         )
     if pa.types.is_large_binary(value.type):

@@ -1,6 +1,7 @@
 """Dataclasses to Arrow columns and back, led by their type annotations.
 
 A dataclass is a struct, a list or tuple a list, and an array a struct of `shape` and flat `values`.
+Parquet has no numbers of one or two bytes, so arrays of those have a `dtype` and `bytes` instead.
 A field that a file lacks takes its default, so records can gain optional fields.
 Decoding builds only the class that the caller names, so a file cannot make it run code.
 """
@@ -23,6 +24,8 @@ _SCALARS = {
     float: pa.float64(),
     bool: pa.bool_(),
 }
+_NARROW = 2
+"""In bytes. A list of such numbers would take ten times as long to read."""
 
 
 @functools.cache
@@ -41,6 +44,18 @@ def _lists(lengths: Sequence[int], items: pa.Array) -> pa.Array:
     return pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), items)
 
 
+def _encode_arrays(arrays: Sequence[np.ndarray]) -> pa.Array:
+    shapes = pa.array([own.shape for own in arrays], pa.list_(pa.int32()))
+    dtype = np.result_type(*{own.dtype for own in arrays})
+    if dtype.kind in "iuf" and dtype.itemsize <= _NARROW:
+        content = encode([own.astype(dtype, copy=False).tobytes() for own in arrays], bytes)
+        columns = [shapes, encode([dtype.str] * len(arrays), str), content]
+        return pa.StructArray.from_arrays(columns, ["shape", "dtype", "bytes"])
+    flat = pa.array(np.concatenate([own.ravel() for own in arrays]))
+    items = _lists([own.size for own in arrays], flat)
+    return pa.StructArray.from_arrays([shapes, items], ["shape", "values"])
+
+
 def encode(values: Sequence[Any], kind: Any) -> pa.Array:
     """One Arrow array with an element for each value."""
     kind = _without_none(kind)
@@ -53,10 +68,7 @@ def encode(values: Sequence[Any], kind: Any) -> pa.Array:
         missing = np.array([value is None for value in values])
         return encode(present, kind).take(pa.array(np.cumsum(~missing) - 1, mask=missing))
     if kind is np.ndarray:
-        flat = np.concatenate([value.ravel() for value in values])
-        shapes = pa.array([value.shape for value in values], pa.list_(pa.int32()))
-        items = _lists([value.size for value in values], pa.array(flat))
-        return pa.StructArray.from_arrays([shapes, items], ["shape", "values"])
+        return _encode_arrays(values)
     if typing.get_origin(kind) in (list, tuple):
         items = encode([item for value in values for item in value], typing.get_args(kind)[0])
         return _lists([len(value) for value in values], items)
@@ -69,6 +81,17 @@ def _split(items: Any, lists: pa.Array) -> list[Any]:
     return [items[start:end] for start, end in itertools.pairwise(ends)]
 
 
+def _decode_arrays(array: pa.StructArray) -> list[np.ndarray]:
+    if "bytes" in array.type.names:
+        pairs = zip(array.field("bytes"), array.field("dtype").to_pylist(), strict=True)
+        flats = [np.frombuffer(content.as_buffer(), dtype).copy() for content, dtype in pairs]
+    else:
+        lists = array.field("values")
+        flats = _split(lists.flatten().to_numpy(zero_copy_only=False, writable=True), lists)
+    shapes = array.field("shape").to_pylist()
+    return [flat.reshape(shape) for flat, shape in zip(flats, shapes, strict=True)]
+
+
 def decode(array: pa.Array, kind: Any) -> list[Any]:
     """The values that `encode` was given."""
     kind = _without_none(kind)
@@ -78,10 +101,7 @@ def decode(array: pa.Array, kind: Any) -> list[Any]:
         present = iter(decode(array.drop_null(), kind))
         return [next(present) if valid else None for valid in array.is_valid().to_pylist()]
     if kind is np.ndarray:
-        lists = array.field("values")
-        flat = lists.flatten().to_numpy(zero_copy_only=False, writable=True)
-        shapes = array.field("shape").to_pylist()
-        return [v.reshape(shape) for v, shape in zip(_split(flat, lists), shapes, strict=True)]
+        return _decode_arrays(array)
     if (origin := typing.get_origin(kind)) in (list, tuple):
         return list(map(origin, _split(decode(array.flatten(), typing.get_args(kind)[0]), array)))
     stored = {field.name for field in array.type}
