@@ -45,6 +45,7 @@ SLOW = {
     "added": workflows.added_photos,
     "own": workflows.own_sets,
     "runtime": runtime.prediction,
+    "precision": runtime.precision,
     "export": runtime.exported,
     "videos": runtime.videos,
     "suggest": runtime.suggestions,

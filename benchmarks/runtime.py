@@ -1,6 +1,6 @@
 """Deep prediction beside the backbone in transformers, and pixel grids beside graph cuts.
 
-All but the grid need the deep model of `voc2007`.
+The timings of prediction need the deep model of `voc2007`.
 """
 
 import tempfile
@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from commands import command, predict_seconds
 from timing import report, timed
+from trials import Trials
 
 import holistic
 from holistic.crf import Graph, solve
@@ -45,6 +46,17 @@ def prediction():
     report("predict, first answer", first)
     report("predict, each further photo", one, "that backbone alone", theirs)
     report("the same on two cores", two, "one core", one)
+
+
+def precision():
+    """What rounding to 8 bits costs a model that learned from float32, on validation photos."""
+    for name in ("cwfid", "voc2007"):
+        exact, rounded = (
+            Trials(name, evaluate_on="validation", backbone_precision=own)
+            for own in ("float32", "int8")
+        )
+        score = exact.score(model := exact.train(exact.training, {}))
+        print(f"{name}: float32 {score}; int8 {rounded.score(model).over(score)}", flush=True)
 
 
 def exported():

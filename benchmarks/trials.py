@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,10 +28,17 @@ from holistic.pipeline.tiles import Cutter, SourceTiles, cached_describer
 from holistic.store.cache import PhotoCache
 
 
+class Trained(NamedTuple):
+    """Its `seconds` of training leave out the backbone."""
+
+    stages: Any
+    dense: Any
+    joint: Any
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Score:
-    """The `seconds` of training leave out the backbone."""
-
     mean_iou: Measure
     seconds: float
 
@@ -70,35 +78,38 @@ class Trials:
     def described(self, samples):
         return replace(describe_photos(self._features, samples, self._cache), tiles=self._tiles)
 
-    def score(self, labelled, unlabelled):
+    def train(self, labelled, unlabelled):
         """Each maps ids to samples."""
         roles = {name: self._roles[name] for name in labelled}
         roles |= {name: Role("unlabelled", k % 4) for k, name in enumerate(unlabelled)}
         photos = self.described(labelled | unlabelled)
         checks = {name: check_of(own, len(self.classes)) for name, own in photos.samples.items()}
-        for name in labelled:
+        for name in labelled:  # The backbone sees the tiles before the clock starts.
             self._tiles(name)
         began = time.process_time()
         fitted = fit_evidence(
             self._features, self.classes, roles, checks, photos, self._settings, self._scale
         )
         joint, _ = fit_joint(fitted.training_set, self.classes, self._crf)
-        seconds, scored = time.process_time() - began, sorted(members(self._roles, "test"))
+        return Trained(fitted.models, fitted.dense, joint, time.process_time() - began)
+
+    def labels(self, model, sample):
+        description = self.described({sample.id: sample}).descriptions[sample.id]
+        observed = observe(self._features, model.stages, sample, description)
+        seen = observed.overview(sample.full_shape)
+        tiling = Tiling.of(self._tiles(sample.id), seen.image)
+        return decode(model.joint, model.dense, seen, tiling)[0].classes.best()[0]
+
+    def score(self, model):
+        scored, row = sorted(members(self._roles, "test")), ("full", None)
         confusions = [
-            np.asarray(pixel_outcome(name, ("full", None), labels, mask).confusion)
-            for name in scored
-            for labels, mask in [self.labels(fitted, joint, self._samples[name])]
+            np.asarray(pixel_outcome(own.id, row, self.labels(model, own), own.full_mask).confusion)
+            for own in map(self._samples.get, scored)
         ]
         names = [category.name for category in self.classes]
         weights = Weighting.of([scored], 0).weights
-        *_, mean_iou = segmentation_measures(("full", None), confusions, names, weights)
-        return Score(mean_iou, seconds)
+        *_, mean_iou = segmentation_measures(row, confusions, names, weights)
+        return Score(mean_iou, model.seconds)
 
-    def labels(self, fitted, joint, sample):
-        """Those that the model gives to a photo, and its mask."""
-        description = self.described({sample.id: sample}).descriptions[sample.id]
-        seen = observe(self._features, fitted.models, sample, description).overview(
-            sample.full_shape
-        )
-        found, _ = decode(joint, fitted.dense, seen, Tiling.of(self._tiles(sample.id), seen.image))
-        return found.classes.best()[0], sample.full_mask
+    def run(self, labelled, unlabelled):
+        return self.score(self.train(labelled, unlabelled))

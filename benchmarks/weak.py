@@ -65,15 +65,15 @@ def _with(trials, few, others, kind):
     rng = np.random.default_rng(0)
     added = {own.id: weakened(own, kind, False, trials.classes, rng) for own in others}
     if kind == "unlabelled":
-        return trials.score(few, added)
-    return trials.score(dict(sorted((few | added).items())), {})
+        return trials.run(few, added)
+    return trials.run(dict(sorted((few | added).items())), {})
 
 
 def additions(names=("crackforest", "cwfid", "dubai", "msrc"), kinds=_KINDS):
     """What weak labels on the other training photos add to a few masks."""
     for name in names:
         few, others = _few_and_others(trials := Trials(name))
-        print(f"{name}, {len(few)} masks: {(alone := trials.score(few, {}))}", flush=True)
+        print(f"{name}, {len(few)} masks: {(alone := trials.run(few, {}))}", flush=True)
         for kind in kinds:
             print(f"  and {kind}: {_with(trials, few, others, kind).over(alone)}", flush=True)
 
@@ -82,8 +82,8 @@ def pools():
     """What photos of something else cost on VOC2007, and the time of weak labels beside masks."""
     few, others = _few_and_others(trials := Trials("voc2007"))
     for masks, name in ((trials.training, "ecssd"), (few, "nyu500")):
-        print(f"{len(masks)} masks: {(alone := trials.score(masks, {}))}", flush=True)
-        print(f"  and {name}: {trials.score(masks, _pool(trials, name)).over(alone)}", flush=True)
+        print(f"{len(masks)} masks: {(alone := trials.run(masks, {}))}", flush=True)
+        print(f"  and {name}: {trials.run(masks, _pool(trials, name)).over(alone)}", flush=True)
     print(f"  and tags: {_with(trials, few, others, 'tags').over(alone)}", flush=True)
 
 
