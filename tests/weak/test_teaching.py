@@ -1,5 +1,7 @@
 """Guessing masks from weak labels, and learning from the guesses."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,11 +13,12 @@ from holistic.datasets import demo
 from holistic.datasets.sparse import filled, flooded
 from holistic.errors import InputError
 from holistic.features.appearance import Appearance
-from holistic.pipeline import evidence
-from holistic.sample import VOID
-from holistic.teaching.guesses import guessed
+from holistic.pipeline import fitting
+from holistic.sample import VOID, Sample, to_png
+from holistic.teaching.guesses import guessed, with_guessed_mask
 from holistic.teaching.knowledge import Knowledge, complete_classes
 from holistic.teaching.likeness import Kinship, familiar, neighbours_of
+from holistic.teaching.self_training import Pupil, Teacher
 from projects import SMALL, Workspace, save, scenes
 
 BACKGROUND, COW, HORSE = range(3)
@@ -80,6 +83,29 @@ def test_kin_outvote_a_wrong_guess():
     assert np.array_equal(votes[kinship.regions[-1]].argmax(axis=1), shown[-1].ravel())
 
 
+def test_without_a_background_tags_neither_spread_a_rare_class_nor_fill_the_photo():
+    """Columns of grass, road and sky, with a cow in some. The tags leave out the sky of one."""
+    rng, (grass, road, sky, cow) = np.random.default_rng(0), range(4)
+    looks, pupils, truths = rng.normal(0, 25, (4, 16)), [], []
+    for number in range(24):
+        truth = np.tile(np.uint8([grass, road, sky]).repeat(4), (12, 1))
+        truth[:2, :2] = cow if number % 2 else grass
+        mask = truth.repeat(8, axis=0).repeat(8, axis=1)
+        tags = [int(k) for k in np.unique(truth) if (number, k) != (23, sky)]
+        weak = {"is_partial": True, "tags": tags} if number > 3 else {}
+        stored = to_png(np.full_like(mask, VOID) if weak else mask)
+        sample = Sample(str(number), 96, 96, 96, 96, to_png(np.dstack([60 * mask] * 3)), stored)
+        grid = looks[truth] + rng.normal(0, 12, (12, 12, 16))
+        pupils.append(Pupil(replace(sample, **weak), plain(grid.round().astype(np.int8))))
+        truths.append(truth)
+    (teacher := Teacher(pupils, 4, 0)).learn()
+    for index in teacher.partial[:-1]:
+        assert (teacher.guess(index).argmax(axis=2) == truths[index])[3:].all()
+    last = with_guessed_mask(pupils[-1].sample, teacher.guess(23), teacher.known[23]).mask
+    assert np.unique(last[:, 72:]).tolist() == [VOID]
+    assert np.unique(last[:, 40:56]).tolist() == [road]
+
+
 def test_strokes_spread_to_the_edges_of_thin_things():
     truth = np.zeros((120, 160), np.uint8)
     truth[:, 40:48] = COW
@@ -126,7 +152,7 @@ def accuracy(model):
 
 def test_a_mix_of_weak_labels_trains_and_no_guess_is_truth(tmp_path, monkeypatch):
     write_mix(tmp_path, masked=0)
-    fitted, fit = [], evidence.fit_evidence
+    fitted, fit = [], fitting.fit_evidence
     monkeypatch.setattr(
         "holistic.training.fit_evidence", lambda *given: fitted.append(fit(*given)) or fitted[0]
     )

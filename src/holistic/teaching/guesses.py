@@ -69,7 +69,8 @@ def _instance_runs(mask: np.ndarray, known: Knowledge) -> np.ndarray:
 
 def with_guessed_mask(sample: Sample, probabilities: np.ndarray, known: Knowledge) -> Sample:
     """From a grid of `probabilities`, along the photo's edges. Its own labels stay as they are."""
-    likely = np.flatnonzero(probabilities.max(axis=(0, 1)) > _LIKELY)
+    highest = probabilities.max(axis=(0, 1))
+    likely = np.flatnonzero(highest >= min(_LIKELY, highest.max()))
     cells = resize(np.ascontiguousarray(probabilities[..., likely]), grid_shape(sample.shape))
     maps = np.array(
         [
@@ -78,6 +79,7 @@ def with_guessed_mask(sample: Sample, probabilities: np.ndarray, known: Knowledg
         ]
     ).clip(0)
     is_sure = maps.max(axis=0) > SURE * maps.sum(axis=0)
+    is_sure &= resize(probabilities.sum(axis=2), sample.shape) > 0.5
     guess = np.where(is_sure, likely[maps.argmax(axis=0)], VOID).astype(np.uint8)
     mask = np.where((own := sample.mask) == VOID, guess, own)
     numbers = _instance_runs(mask, known) if len(known.boxes.label) else None

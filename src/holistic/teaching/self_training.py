@@ -26,7 +26,11 @@ _LABELLED_SHARE = 0.25
 """Real labels make up at least this share of a batch, however few they are."""
 _BOX_CORE = 0.25
 """Before there is a classifier, a box stands for its class this far from its centre, each way."""
+_BACKGROUND_SHARE = 0.5
+"""A class with more of the masks' pixels is a background, which self-training tends to spread."""
+_LEAST_ALLOWED = 0.3
 _EVENING = 0.3
+_TELLING_PHOTOS = 10
 _LEAST_EXPECTED = 0.7
 _MOST_BIAS = 4.0
 _BIAS_STEPS = 25
@@ -64,12 +68,14 @@ def _box_seeds(known: Knowledge, shape: tuple[int, ...], unboxed: np.ndarray) ->
     return flat * (flat.sum(axis=1, keepdims=True) == 1)
 
 
-def _aligning_bias(logits: np.ndarray, areas: np.ndarray) -> np.ndarray:
+def _aligning_bias(logits: np.ndarray, masked: np.ndarray) -> np.ndarray:
     """What lifts rare classes in `logits` (patches, classes). Self-training would lose them.
 
-    Each should get 0.7 of its share of the labelled `areas`, evened out by a power of 0.3.
+    Each should get 0.7 of its share of the `masked` areas (photos, classes). The fewer photos show
+    a class, the less those shares tell, so they are evened out by a power of down to 0.3.
     """
-    largest, expected = areas.argmax(), areas**_EVENING
+    areas, photos = masked.sum(axis=0), float(np.median(np.count_nonzero(masked, axis=0)))
+    largest, expected = areas.argmax(), areas ** max(_EVENING, photos / (photos + _TELLING_PHOTOS))
     expected[largest] = 0
     expected *= _LEAST_EXPECTED * (1 - areas[largest] / areas.sum()) / max(expected.sum(), 1e-9)
     bias = np.zeros(len(areas), np.float32)
@@ -99,6 +105,14 @@ class Teacher:
         self.pupils, self._classes, self._seed = pupils, classes, seed
         self.partial = [index for index, pupil in enumerate(pupils) if pupil.sample.is_partial]
         self._labelled = thread_map(self._labelled_shares, pupils)
+        masks = [
+            own for own, p in zip(self._labelled, pupils, strict=True) if not p.sample.is_partial
+        ]
+        self._masked = np.reshape(
+            [own.sum(axis=0, dtype=np.float32) for own in masks], (-1, classes)
+        )
+        areas = self._masked.sum(axis=0)
+        self._lacks_background = bool(masks) and areas.max() <= _BACKGROUND_SHARE * areas.sum()
         self._named = {k: named_classes(pupils[k].sample, classes) for k in self.partial}
         found = thread_map(
             lambda k: neighbours_of(pupils[k].appearance, pupils[k].sample.image), self.partial
@@ -141,10 +155,17 @@ class Teacher:
         )
 
     def guess(self, index: int, offsets: np.ndarray | float = 0.0) -> np.ndarray:
-        """A grid of one photo's probabilities, with any grid of `offsets` added to its logits."""
+        """A grid of one photo's probabilities, with any grid of `offsets` added to its logits.
+
+        With no background to take it, what looks like none of the allowed classes gets zeros.
+        """
         logits = self._logits[index].astype(np.float32) + offsets
         labelled = self._labelled[index].astype(np.float32)
         found = guessed(logits, self.known[index], labelled, self._neighbours[index])
+        if self._lacks_background:
+            own = softmax(self._logits[index].astype(np.float32))
+            allowed = own.reshape(found.shape) @ ~self.known[index].absent
+            found[allowed[self._neighbours[index]].mean(axis=1) < _LEAST_ALLOWED] = 0
         return found.reshape(logits.shape)
 
     def _targets(self, index: int) -> np.ndarray:
@@ -167,18 +188,18 @@ class Teacher:
     def _possible(self, index: int) -> np.ndarray:
         return self._logits[index].astype(np.float32) - FORBIDDEN * self.known[index].absent
 
-    def _revise(self, unplaced: Sequence[int], kinship: Kinship, areas: np.ndarray) -> None:
-        """Let the kin of `unplaced` photos vote, then lift what is rarer than in masks' `areas`."""
-        everyone = range(len(self.pupils))
+    def _revise(self, unplaced: Sequence[int], kinship: Kinship) -> None:
+        """Let the kin of `unplaced` photos vote, then lift what is rarer than in the masks."""
+        everyone, background = range(len(self.pupils)), int(self._masked.sum(axis=0).argmax())
         votes = kinship.votes(thread_map(self._shares, everyone), ~np.isin(everyone, self.partial))
         for k in unplaced:
             own = votes[k][kinship.regions[k]].reshape(self._logits[k].shape)
-            self._logits[k] = _voted(self._logits[k], own, int(areas.argmax()))
+            self._logits[k] = _voted(self._logits[k], own, background)
         stride = sum(len(self._labelled[k]) for k in unplaced) // _BIAS_PATCHES + 1
         some = [
             self._possible(k).reshape(-1, self._classes)[k % stride :: stride] for k in unplaced
         ]
-        bias = _aligning_bias(np.vstack(some), areas).astype(np.float16)
+        bias = _aligning_bias(np.vstack(some), self._masked).astype(np.float16)
         self._logits |= {index: self._logits[index] + bias for index in unplaced}
 
     def learn(self) -> None:
@@ -193,9 +214,8 @@ class Teacher:
             for k in self.partial
         }
         unplaced = [k for k, named in self._named.items() if set(named) <= {"tags"}]
-        masked = [own for k, own in enumerate(self._labelled) if k not in self._named]
-        areas = np.sum([own.sum(axis=0, dtype=np.float32) for own in masked], axis=0)
-        is_revised = bool(unplaced) and np.count_nonzero(areas) > 1
+        has_contrast = np.count_nonzero(self._masked.any(axis=0)) > 1
+        is_revised = bool(unplaced) and has_contrast and not self._lacks_background
         kinship = Kinship.of([own.appearance for own in self.pupils]) if is_revised else None
         for number in range(_ROUNDS):
             with progress.step(1 / _ROUNDS):
@@ -207,7 +227,7 @@ class Teacher:
                 ]
                 self.known = self._knowledge(complete_classes(list(self._named.values()), found))
             if kinship:
-                self._revise(unplaced, kinship, areas)
+                self._revise(unplaced, kinship)
             if number < _ROUNDS - 1:
                 targets = dict(
                     zip(self.partial, thread_map(self._targets, self.partial), strict=True)
