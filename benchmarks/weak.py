@@ -74,17 +74,20 @@ def additions(names=("crackforest", "cwfid", "dubai", "msrc"), kinds=_KINDS):
     for name in names:
         few, others = _few_and_others(trials := Trials(name))
         print(f"{name}, {len(few)} masks: {(alone := trials.run(few, {}))}", flush=True)
+        print(f"  all masks: {trials.run(trials.training, {}).over(alone)}", flush=True)
         for kind in kinds:
             print(f"  and {kind}: {_with(trials, few, others, kind).over(alone)}", flush=True)
 
 
 def pools():
-    """What photos of something else cost on VOC2007, and the time of weak labels beside masks."""
-    few, others = _few_and_others(trials := Trials("voc2007"))
-    for masks, name in ((trials.training, "ecssd"), (few, "nyu500")):
+    """Unlabelled photos on VOC2007: of something else, and beside many masks."""
+    few, _ = _few_and_others(trials := Trials("voc2007"))
+    half, others = _few_and_others(trials, len(trials.training) // 2)
+    print(f"{len(half)} masks: {(alone := trials.run(half, {}))}", flush=True)
+    print(f"  and the others: {_with(trials, half, others, 'unlabelled').over(alone)}", flush=True)
+    for masks, name in ((few, "nyu500"), (trials.training, "ecssd")):
         print(f"{len(masks)} masks: {(alone := trials.run(masks, {}))}", flush=True)
         print(f"  and {name}: {trials.run(masks, _pool(trials, name)).over(alone)}", flush=True)
-    print(f"  and tags: {_with(trials, few, others, 'tags').over(alone)}", flush=True)
 
 
 def many_unlabelled():

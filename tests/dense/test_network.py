@@ -130,6 +130,24 @@ def test_the_class_loss_is_cross_entropy_plus_dice():
     assert np.vdot(gradient, direction) == pytest.approx(expected, rel=0.01)
 
 
+def test_strokes_teach_as_the_mask_would_if_they_favour_a_class():
+    rng = np.random.default_rng(0)
+    truth = (rng.random((4, 96, 96)) < 0.1).astype(np.uint8)
+    strokes = np.where(rng.random(truth.shape) < np.where(truth, 0.8, 0.1), truth, 255)
+    evidence = 3 * truth + rng.normal(size=truth.shape)
+    outputs = np.stack([0 * evidence, 3 * (evidence - 1.5) - np.log(9)], axis=1).astype(np.float32)
+
+    def push_on_the_rare_class(loss, labels):
+        for _ in range(200):
+            gradient, sums = loss.gradient(outputs, labels)
+            loss.remember(sums)
+        return gradient[:, 1].sum()
+
+    wanted = push_on_the_rare_class(ClassLoss(2), truth)
+    plain, weighed = (push_on_the_rare_class(ClassLoss(2, own), strokes) for own in (False, True))
+    assert abs(weighed - wanted) < abs(plain - wanted) / 3
+
+
 def test_the_log_loss_skips_unknown_depths():
     truth = np.array([[[2.0, 0.0, 1.0]]], np.float32)
     gradient, _ = LogLoss().gradient(np.log([[[[1.0, 9.0, 1.05]]]]), truth)

@@ -33,8 +33,8 @@ _PHOTOS = 60
 _SIDE = 160
 """The photo is read only to place its labels."""
 _FLOODED_SIDE = 1344
-_UNSEEN_BORDER = 2
-"""Scribbles miss small things, so true borders are at least so many times as long as theirs."""
+_UNSEEN_BORDER = 3
+"""Scribbles miss small things, so true borders are about so many times as long as theirs."""
 
 
 def _measure(catalogue: Catalogue, entries: Sequence[Entry]) -> Thinness:

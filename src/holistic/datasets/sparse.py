@@ -1,6 +1,6 @@
 """Masks that say only what clicks, scribbles and boxes say. All their other pixels are void."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
@@ -50,6 +50,11 @@ def is_scribbled(mask: np.ndarray) -> bool:
         return False
     depth = cv2.distanceTransform(np.pad(known, 1), cv2.DIST_L2, 3)
     return bool(2 * depth.max() < _WIDEST_STROKE * max(known.shape))
+
+
+def is_mostly_strokes(masks: Iterable[np.ndarray]) -> bool:
+    """Whether scribbles or clicks give most of the labelled pixels."""
+    return sum(np.sum(own != VOID) * (1 if is_scribbled(own) else -1) for own in masks) > 0
 
 
 def is_ample(mask: np.ndarray) -> bool:

@@ -13,6 +13,7 @@ _MEMORY = 0.95
 """How much of the running sums of the Dice loss one step keeps."""
 _LEAST_AREA = 2e-3
 """Added to each class's share of the pixels, so that a class that is seldom seen stays calm."""
+_LEAST_SHARE = 1e-3
 
 
 class Loss(Protocol):
@@ -46,33 +47,50 @@ class ClassLoss:
 
     A few crops say little of a class's Dice coefficient, `2 * overlap / area`, so its gradient is
     taken at running means of the two sums.
+
+    Strokes cover more of a small class than of a large one, which would make small things fat. So
+    if it learns `from_strokes`, a class weighs its share of all predictions over that of strokes.
     """
 
     unknown: float = VOID
     dropout = 0.3
     DICE_WEIGHT = 2.0
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, from_strokes: bool = False) -> None:
         self.outputs = classes
-        self._sums = np.array([[0.0], [2.0]], np.float32).repeat(classes, axis=1) / classes
+        self._from_strokes = from_strokes
+        # Rows: the overlap and the area; then the shares of all predictions, and of the labels.
+        self._sums = np.array([[0], [2], [1], [1]], np.float32).repeat(classes, axis=1) / classes
+
+    def _pixel_weights(self, truth: np.ndarray) -> np.ndarray:
+        predicted, labelled = self._sums[2:] / self._sums[2:].sum(axis=1, keepdims=True)
+        ratio = (predicted + _LEAST_SHARE) / (labelled + _LEAST_SHARE)
+        return np.pad(ratio / (ratio @ labelled), (0, VOID + 1 - self.outputs))[truth][:, None]
 
     def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         predicted = probabilities_of(np.ascontiguousarray(outputs))
-        predicted *= (truth != VOID).astype(np.float32)[:, None]
         classes = np.arange(self.outputs, dtype=np.uint8)[:, None, None]
         true = (truth[:, None] == classes).astype(np.float32)
+        shares = np.zeros((2, self.outputs), np.float32)
+        if self._from_strokes:
+            shares = np.array([own.sum(axis=(0, 2, 3)) for own in (predicted, true)])
+            counted = self._pixel_weights(truth)
+            true *= counted
+        else:
+            counted = (truth != VOID).astype(np.float32)[:, None]
         right = predicted * true
         overlap = self._sums[0, :, None, None]
         area = self._sums[1, :, None, None] + _LEAST_AREA
         weight = 2 * self.DICE_WEIGHT / self.outputs / area
+        claimed = predicted * counted
         # The Dice loss's gradient in each probability, times that probability.
-        dice = predicted * (weight * overlap / area) - right * weight
-        gradient = predicted * (1 - dice.sum(axis=1, keepdims=True))
+        dice = claimed * (weight * overlap / area) - right * weight
+        gradient = predicted * (counted - dice.sum(axis=1, keepdims=True))
         gradient += dice
         gradient -= true
         gradient /= truth.size
-        sums = [right.sum(axis=(0, 2, 3)), predicted.sum(axis=(0, 2, 3)) + true.sum(axis=(0, 2, 3))]
-        return gradient, np.array(sums) / truth.size
+        sums = [right.sum(axis=(0, 2, 3)), claimed.sum(axis=(0, 2, 3)) + true.sum(axis=(0, 2, 3))]
+        return gradient, np.array([*sums, *shares]) / truth.size
 
     def remember(self, sums: np.ndarray) -> None:
         self._sums = _MEMORY * self._sums + (1 - _MEMORY) * sums
@@ -87,9 +105,9 @@ class ObjectLoss:
     _HIGHEST = 0.98
     """The target stays under 1, so that the output keeps a slope to climb."""
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, from_strokes: bool = False) -> None:
         self.outputs = classes + 1
-        self._classes = ClassLoss(classes)
+        self._classes = ClassLoss(classes, from_strokes)
 
     def gradient(self, outputs: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels, interior = truth[..., 0], truth[..., 1]

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from holistic import progress
+from holistic.datasets.sparse import is_mostly_strokes
 from holistic.dense.head import fit_head
 from holistic.dense.losses import ClassLoss, ObjectLoss
 from holistic.dense.scale import Scale
@@ -162,12 +163,13 @@ def fit_dense(
     photos, settings = training.masked, training.settings
     folds = photos.fold[[piece.photo for piece in pieces]]
     held_out = (folds == folds.min()) & (folds.min() < folds.max())
+    from_strokes = is_mostly_strokes(sample.mask for sample in photos.samples)
     log.info("The dense head learns from %d tiles, %s", len(pieces), scale)
     with progress.step(_TRAINING_SHARE):
         head, earlier = fit_head(
             [piece.view for piece in pieces],
             held_out,
-            (ObjectLoss if objects else ClassLoss)(len(training.classes)),
+            (ObjectLoss if objects else ClassLoss)(len(training.classes), from_strokes),
             steps=settings.detail.steps,
             upright=scale.factor is None,
             seed=settings.seed,
