@@ -65,6 +65,14 @@ def test_a_pool_of_something_else_is_left_out_beside_varied_photos():
     assert not familiar(photos[:20], photos[40:]).any()
 
 
+def test_a_pool_of_only_one_of_the_labelled_kinds_is_left_out():
+    rng = np.random.default_rng(0)
+    kinds = rng.normal(0, 30, (4, 40))
+    photos = [plain(kinds[k % 4] + rng.normal(0, 8, (1, 1, 40))) for k in range(40)]
+    assert familiar(photos[:16], photos[16:]).all()
+    assert not familiar(photos[:16], photos[16::4]).any()
+
+
 def test_neighbours_stay_on_their_side_of_an_edge_that_features_do_not_show():
     image = np.zeros((64, 64, 3), np.uint8)
     image[:, 32:] = 255

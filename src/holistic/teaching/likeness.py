@@ -28,7 +28,8 @@ _SPREADING_STEPS = 10
 _FARTHEST = 2
 _FARTHEST_MEDIAN = 1.25
 """How many times as far from the labelled photos as those are from each other an unlabelled photo
-may be, and the median of those that remain. Among varied photos, only the second tells.
+may be, and the median of those that remain. Among varied photos, only the second tells. It holds
+both ways, or rare classes would be lifted in a pool of one kind of scene, which lacks them.
 """
 
 
@@ -57,9 +58,12 @@ def familiar(labelled: Sequence[Appearance], unlabelled: Sequence[Appearance]) -
         for own in (labelled, unlabelled)
     )
     usual = np.median(1 - np.sort(known @ known.T, axis=1)[:, -2])
-    distance = 1 - (others @ known.T).max(axis=1)
-    is_near = distance <= _FARTHEST * usual
-    return is_near & (is_near.any() and np.median(distance[is_near]) <= _FARTHEST_MEDIAN * usual)
+    distances = 1 - others @ known.T
+    is_near = distances.min(axis=1) <= _FARTHEST * usual
+    if not is_near.any():
+        return is_near
+    medians = [np.median(distances[is_near].min(axis=axis)) for axis in (0, 1)]
+    return is_near & (max(medians) <= _FARTHEST_MEDIAN * usual)
 
 
 def _means(region: np.ndarray, rows: np.ndarray) -> np.ndarray:
